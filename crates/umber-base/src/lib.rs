@@ -1,0 +1,15 @@
+//! What every other crate stands on: dense ids, interned names, sources, and diagnostics as data.
+//! It knows nothing about shaders.
+//!
+//! This crate is internal to umber and has no stable interface.
+
+mod diagnostic;
+mod id;
+pub mod limits;
+mod name;
+mod span;
+
+pub use diagnostic::{Diagnostic, Diagnostics, Note, Reported, Severity};
+pub use id::{Id, IdVec, List, Pool};
+pub use name::{Name, NameMap, Names};
+pub use span::Span;

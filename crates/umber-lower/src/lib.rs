@@ -1,0 +1,3 @@
+//! Lowers the typed tree to the IR.
+//!
+//! This crate is internal to umber and has no stable interface.

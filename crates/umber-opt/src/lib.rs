@@ -1,0 +1,3 @@
+//! Optimizer and shared legalizations.
+//!
+//! This crate is internal to umber and has no stable interface.

@@ -1,0 +1,94 @@
+//! The tokens that parsers get. Keywords are identifiers, and literals are still text.
+
+use umber_base::{Name, Span};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Token {
+    pub kind: TokenKind,
+    /// Spacing and expansion state, which only the preprocessor reads.
+    pub flags: u8,
+    /// The spelling of an identifier or a literal, quotes included; otherwise [`Name::EMPTY`].
+    pub name: Name,
+    pub span: Span,
+}
+
+macro_rules! token_kinds {
+    ($($kind:ident $spelling:literal,)*) => {
+        #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+        pub enum TokenKind {
+            /// The last token of each stream.
+            End,
+            Identifier,
+            /// A preprocessing number in C's sense, such as `1.5e-3f`, `0x1Fu` or `1.xxx`.
+            Number,
+            String,
+            Character,
+            /// A character that starts no token.
+            Unknown,
+            $($kind,)*
+        }
+
+        impl TokenKind {
+            /// The text of a punctuator.
+            pub fn spelling(self) -> Option<&'static str> {
+                match self {
+                    $(Self::$kind => Some($spelling),)*
+                    _ => None,
+                }
+            }
+        }
+    };
+}
+
+token_kinds! {
+    LParen "(",
+    RParen ")",
+    LBracket "[",
+    RBracket "]",
+    LBrace "{",
+    RBrace "}",
+    Dot ".",
+    Ellipsis "...",
+    Comma ",",
+    Semicolon ";",
+    Colon ":",
+    ColonColon "::",
+    Question "?",
+    Tilde "~",
+    Bang "!",
+    Plus "+",
+    Minus "-",
+    Star "*",
+    Slash "/",
+    Percent "%",
+    Amp "&",
+    Pipe "|",
+    Caret "^",
+    Shl "<<",
+    Shr ">>",
+    Less "<",
+    Greater ">",
+    LessEq "<=",
+    GreaterEq ">=",
+    EqEq "==",
+    BangEq "!=",
+    AmpAmp "&&",
+    PipePipe "||",
+    CaretCaret "^^",
+    PlusPlus "++",
+    MinusMinus "--",
+    Arrow "->",
+    Eq "=",
+    PlusEq "+=",
+    MinusEq "-=",
+    StarEq "*=",
+    SlashEq "/=",
+    PercentEq "%=",
+    AmpEq "&=",
+    PipeEq "|=",
+    CaretEq "^=",
+    ShlEq "<<=",
+    ShrEq ">>=",
+    Hash "#",
+    HashHash "##",
+}

@@ -1,0 +1,3 @@
+//! Types, constants, layouts and operations.
+//!
+//! This crate is internal to umber and has no stable interface.
