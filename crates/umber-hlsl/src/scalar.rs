@@ -34,8 +34,24 @@ impl Scalar {
     pub const ALL: [Scalar; 18] = {
         use Scalar::*;
         [
-            Bool, LitInt, Int16, UInt16, Int, UInt, Int64, UInt64, Min16Int, Min16UInt, PackedInt8,
-            PackedUInt8, LitFloat, Float16, Half, Float, Double, Min16Float,
+            Bool,
+            LitInt,
+            Int16,
+            UInt16,
+            Int,
+            UInt,
+            Int64,
+            UInt64,
+            Min16Int,
+            Min16UInt,
+            PackedInt8,
+            PackedUInt8,
+            LitFloat,
+            Float16,
+            Half,
+            Float,
+            Double,
+            Min16Float,
         ]
     };
 
@@ -50,7 +66,10 @@ impl Scalar {
 
     pub const fn is_unsigned(self) -> bool {
         use Scalar::*;
-        matches!(self, UInt16 | UInt | UInt64 | Min16UInt | PackedInt8 | PackedUInt8)
+        matches!(
+            self,
+            UInt16 | UInt | UInt64 | Min16UInt | PackedInt8 | PackedUInt8
+        )
     }
 
     pub const fn is_literal(self) -> bool {
@@ -107,8 +126,16 @@ impl Scalar {
             return self;
         }
         if self.is_float() != other.is_float() {
-            let (float, rest) = if self.is_float() { (self, other) } else { (other, self) };
-            return if rest == LitInt { float } else { float.concrete() };
+            let (float, rest) = if self.is_float() {
+                (self, other)
+            } else {
+                (other, self)
+            };
+            return if rest == LitInt {
+                float
+            } else {
+                float.concrete()
+            };
         }
         let widest = self.bits().max(other.bits());
         let unsigned = self.is_unsigned() || other.is_unsigned();
@@ -133,9 +160,24 @@ impl Scalar {
 
     pub const fn spelling(self) -> &'static str {
         [
-            "bool", "literal int", "int16_t", "uint16_t", "int", "uint", "int64_t", "uint64_t",
-            "min16int", "min16uint", "int8_t4_packed", "uint8_t4_packed", "literal float",
-            "float16_t", "half", "float", "double", "min16float",
+            "bool",
+            "literal int",
+            "int16_t",
+            "uint16_t",
+            "int",
+            "uint",
+            "int64_t",
+            "uint64_t",
+            "min16int",
+            "min16uint",
+            "int8_t4_packed",
+            "uint8_t4_packed",
+            "literal float",
+            "float16_t",
+            "half",
+            "float",
+            "double",
+            "min16float",
         ][self as usize]
     }
 }
@@ -161,7 +203,11 @@ impl Shape {
 
     /// A scalar for one lane, otherwise a vector.
     pub const fn of_lanes(lanes: u8) -> Shape {
-        if lanes == 1 { Self::Scalar } else { Self::Vector(lanes) }
+        if lanes == 1 {
+            Self::Scalar
+        } else {
+            Self::Vector(lanes)
+        }
     }
 
     pub const fn is_matrix(self) -> bool {

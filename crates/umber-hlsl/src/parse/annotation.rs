@@ -36,8 +36,16 @@ impl Parser<'_> {
             namespace = ident.name;
             ident.name = self.any_identifier("an attribute")?.name;
         }
-        let args = if self.at(LParen) { self.arguments()? } else { List::EMPTY };
-        Ok(Attribute { namespace, ident, args })
+        let args = if self.at(LParen) {
+            self.arguments()?
+        } else {
+            List::EMPTY
+        };
+        Ok(Attribute {
+            namespace,
+            ident,
+            args,
+        })
     }
 
     /// Reads each `: ...`. Only a field may have a width.
@@ -67,7 +75,11 @@ impl Parser<'_> {
         let (mut profile, mut slot, mut offset, mut space) = (None, None, None, None);
         loop {
             let is_space = self.text().starts_with("space");
-            let is_profile = self.text().as_bytes().get(1).is_some_and(u8::is_ascii_alphabetic);
+            let is_profile = self
+                .text()
+                .as_bytes()
+                .get(1)
+                .is_some_and(u8::is_ascii_alphabetic);
             let ident = self.any_identifier("a register such as `t0`")?;
             if is_space || slot.is_some() {
                 space = Some(ident);
@@ -87,7 +99,13 @@ impl Parser<'_> {
             }
         }
         self.expect(RParen)?;
-        Ok(Annotation::Register { span, profile, slot, offset, space })
+        Ok(Annotation::Register {
+            span,
+            profile,
+            slot,
+            offset,
+            space,
+        })
     }
 
     fn pack_offset(&mut self) -> Parse<Annotation> {
@@ -99,7 +117,11 @@ impl Parser<'_> {
             false => None,
         };
         self.expect(RParen)?;
-        Ok(Annotation::PackOffset { span, register, component })
+        Ok(Annotation::PackOffset {
+            span,
+            register,
+            component,
+        })
     }
 
     fn payload_access(&mut self) -> Parse<Annotation> {
@@ -115,7 +137,11 @@ impl Parser<'_> {
         }
         self.expect(RParen)?;
         let stages = self.ast.list(&stages);
-        Ok(Annotation::PayloadAccess { span, write, stages })
+        Ok(Annotation::PayloadAccess {
+            span,
+            write,
+            stages,
+        })
     }
 
     fn warn_of_effect(&mut self, span: Span, what: &str) {

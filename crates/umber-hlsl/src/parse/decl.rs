@@ -43,9 +43,11 @@ impl Parser<'_> {
 
     fn declaration_or_skip(&mut self, context: Context) -> Option<DeclId> {
         let start = self.position;
+        if self.eat(Semicolon) {
+            return None;
+        }
         let result = match self.word {
             Word::Technique => self.technique().map(|()| None),
-            _ if self.eat(Semicolon) => Ok(None),
             _ => self.declaration(context, Attributes::new()).map(Some),
         };
         result.unwrap_or_else(|_| {
@@ -54,7 +56,11 @@ impl Parser<'_> {
         })
     }
 
-    pub(super) fn declaration(&mut self, context: Context, mut attributes: Attributes) -> Parse<DeclId> {
+    pub(super) fn declaration(
+        &mut self,
+        context: Context,
+        mut attributes: Attributes,
+    ) -> Parse<DeclId> {
         self.attributes(&mut attributes)?;
         let span = self.token.span;
         let kind = self.nested(|parser| match parser.word {
@@ -66,7 +72,11 @@ impl Parser<'_> {
             _ => parser.variables_or_function(context, &mut attributes),
         })?;
         let attributes = self.ast.list(&attributes);
-        Ok(self.ast.decls.push(Decl { kind, attributes, span }))
+        Ok(self.ast.decls.push(Decl {
+            kind,
+            attributes,
+            span,
+        }))
     }
 
     /// `static_assert` stays usable as the name of a function.
@@ -86,7 +96,10 @@ impl Parser<'_> {
                 ExprKind::String(text) => Ok(DeclKind::StaticAssert(condition, Some(text))),
                 _ => Err(self.error(self.ast[message].span, "the message must be a string")),
             },
-            _ => Err(self.error(span, "`static_assert` takes a condition and an optional message")),
+            _ => Err(self.error(
+                span,
+                "`static_assert` takes a condition and an optional message",
+            )),
         }
     }
 
@@ -98,7 +111,10 @@ impl Parser<'_> {
             self.expect(Semicolon)?;
             return Ok(DeclKind::NamespaceAlias(ident, self.ast.paths.push(path)));
         }
-        Ok(DeclKind::Namespace(ident, self.members(Context::Namespace)?))
+        Ok(DeclKind::Namespace(
+            ident,
+            self.members(Context::Namespace)?,
+        ))
     }
 
     fn buffer(&mut self) -> Parse<DeclKind> {
@@ -110,7 +126,12 @@ impl Parser<'_> {
         self.effect_annotations()?;
         let members = self.members(Context::Namespace)?;
         let annotations = declarator.annotations;
-        Ok(DeclKind::Buffer { is_tbuffer, ident, annotations, members })
+        Ok(DeclKind::Buffer {
+            is_tbuffer,
+            ident,
+            annotations,
+            members,
+        })
     }
 
     fn using(&mut self, context: Context) -> Parse<DeclKind> {
@@ -144,11 +165,16 @@ impl Parser<'_> {
     fn template(&mut self, context: Context, attributes: Attributes) -> Parse<DeclKind> {
         self.require_version(Version::V2021, "a template");
         if context == Context::Block {
-            return Err(self.error(self.token.span, "a template can't be declared in a function"));
+            return Err(self.error(
+                self.token.span,
+                "a template can't be declared in a function",
+            ));
         }
         self.advance();
         if !self.at(Less) {
-            return self.declaration(context, attributes).map(DeclKind::Instantiation);
+            return self
+                .declaration(context, attributes)
+                .map(DeclKind::Instantiation);
         }
         let scope = self.words.open_scope();
         let waiting = self.method_bodies.len();
@@ -170,16 +196,23 @@ impl Parser<'_> {
 
     fn introduced_by(&self, declaration: DeclId) -> Option<(Name, Meaning)> {
         let unqualified = |declarator: &Declarator, meaning| {
-            declarator.path.is_none().then_some((declarator.ident.name, meaning))
+            declarator
+                .path
+                .is_none()
+                .then_some((declarator.ident.name, meaning))
         };
         match self.ast[declaration].kind {
             DeclKind::Function(id) => unqualified(&self.ast[id].declarator, Meaning::FUNCTION),
             DeclKind::Alias(ident, _) => Some((ident.name, Meaning::TYPE)),
-            DeclKind::Variables(ty, declarators) => match (self.ast[ty].kind, &self.ast[declarators]) {
-                (_, [first, ..]) => unqualified(first, Meaning::VALUE),
-                (TypeKind::Record(id), _) => Some((self.ast[id].path.last.ident.name, Meaning::TYPE)),
-                _ => None,
-            },
+            DeclKind::Variables(ty, declarators) => {
+                match (self.ast[ty].kind, &self.ast[declarators]) {
+                    (_, [first, ..]) => unqualified(first, Meaning::VALUE),
+                    (TypeKind::Record(id), _) => {
+                        Some((self.ast[id].path.last.ident.name, Meaning::TYPE))
+                    }
+                    _ => None,
+                }
+            }
             _ => None,
         }
     }
@@ -223,20 +256,36 @@ impl Parser<'_> {
         if self.at(Ellipsis) {
             self.require_version(Version::V202x, "a parameter pack");
             return Err(match self.version {
-                Version::V202x => self.diagnostics.unsupported(self.token.span, "a parameter pack"),
+                Version::V202x => self
+                    .diagnostics
+                    .unsupported(self.token.span, "a parameter pack"),
                 _ => umber_base::Reported,
             });
         }
         let ident = self.optional_identifier()?;
-        let default = if self.eat(Eq) { Some(self.template_arg()?) } else { None };
-        Ok(TemplateParam { ident, kind, default })
+        let default = if self.eat(Eq) {
+            Some(self.template_arg()?)
+        } else {
+            None
+        };
+        Ok(TemplateParam {
+            ident,
+            kind,
+            default,
+        })
     }
 
-    fn variables_or_function(&mut self, context: Context, attributes: &mut Attributes) -> Parse<DeclKind> {
+    fn variables_or_function(
+        &mut self,
+        context: Context,
+        attributes: &mut Attributes,
+    ) -> Parse<DeclKind> {
         if self.word == Word::Operator {
             self.path(Position::Declarator)?;
         }
-        if context == Context::Record && (self.at(Tilde) || self.word.is_name() && self.peek(1) == LParen) {
+        if context == Context::Record
+            && (self.at(Tilde) || self.word.is_name() && self.peek(1) == LParen)
+        {
             return Err(self.error(self.token.span, "HLSL has no constructors or destructors"));
         }
         let is_template = self.in_template_head;
@@ -247,9 +296,15 @@ impl Parser<'_> {
         }
         let mut declarator = self.declarator_name(context, attributes)?;
         if self.at(LParen) {
-            let template = if is_template { Meaning::TEMPLATE } else { Meaning::empty() };
+            let template = if is_template {
+                Meaning::TEMPLATE
+            } else {
+                Meaning::empty()
+            };
             self.declare(declarator.ident.name, Meaning::FUNCTION | template, context);
-            return self.function(ty, declarator, context).map(DeclKind::Function);
+            return self
+                .function(ty, declarator, context)
+                .map(DeclKind::Function);
         }
         let mut declarators = SmallVec::<[Declarator; 2]>::new();
         loop {
@@ -275,10 +330,18 @@ impl Parser<'_> {
         self.variable_rest(ty, &mut declarator, Context::Block)?;
         let kind = DeclKind::Variables(ty, self.ast.list(&[declarator]));
         let attributes = self.ast.list(&attributes);
-        Ok(self.ast.decls.push(Decl { kind, attributes, span }))
+        Ok(self.ast.decls.push(Decl {
+            kind,
+            attributes,
+            span,
+        }))
     }
 
-    fn declarator_name(&mut self, context: Context, attributes: &mut Attributes) -> Parse<Declarator> {
+    fn declarator_name(
+        &mut self,
+        context: Context,
+        attributes: &mut Attributes,
+    ) -> Parse<Declarator> {
         self.refuse_pointer()?;
         let mut declarator = Declarator::default();
         if context == Context::Record && self.at(Colon) {
@@ -300,10 +363,19 @@ impl Parser<'_> {
         Ok(declarator)
     }
 
-    fn variable_rest(&mut self, ty: TypeId, declarator: &mut Declarator, context: Context) -> Parse<()> {
+    fn variable_rest(
+        &mut self,
+        ty: TypeId,
+        declarator: &mut Declarator,
+        context: Context,
+    ) -> Parse<()> {
         declarator.dimensions = self.dimensions()?;
         let is_typedef = self.ast[ty].modifiers.contains(Modifiers::TYPEDEF);
-        let meaning = if is_typedef { Meaning::TYPE } else { Meaning::VALUE };
+        let meaning = if is_typedef {
+            Meaning::TYPE
+        } else {
+            Meaning::VALUE
+        };
         self.declare(declarator.ident.name, meaning, context);
         self.annotations(declarator, context == Context::Record)?;
         self.effect_annotations()?;
@@ -322,7 +394,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    fn function(&mut self, result: TypeId, mut declarator: Declarator, context: Context) -> Parse<FunctionId> {
+    fn function(
+        &mut self,
+        result: TypeId,
+        mut declarator: Declarator,
+        context: Context,
+    ) -> Parse<FunctionId> {
         let params = self.scoped(Self::params)?;
         declarator.dimensions = self.dimensions()?;
         let is_const = self.word != Word::None && self.text() == "const";
@@ -332,13 +409,22 @@ impl Parser<'_> {
         self.annotations(&mut declarator, false)?;
         self.effect_annotations()?;
         let end = self.token.span;
-        let function = Function { result, declarator, params, is_const, body: None, end };
+        let function = Function {
+            result,
+            declarator,
+            params,
+            is_const,
+            body: None,
+            end,
+        };
         let id = self.ast.functions.push(function);
         match context {
             _ if !self.at(LBrace) => self.expect(Semicolon)?,
             Context::Namespace => self.function_body(id)?,
             Context::Record => self.defer_body(id),
-            Context::Block => return Err(self.error(end, "a function can't be defined inside another")),
+            Context::Block => {
+                return Err(self.error(end, "a function can't be defined inside another"));
+            }
         }
         Ok(id)
     }
@@ -383,7 +469,11 @@ impl Parser<'_> {
         let ident = self.optional_identifier()?;
         self.declare(ident.name, Meaning::VALUE, Context::Block);
         let dimensions = self.dimensions()?;
-        let mut declarator = Declarator { ident, dimensions, ..Declarator::default() };
+        let mut declarator = Declarator {
+            ident,
+            dimensions,
+            ..Declarator::default()
+        };
         self.attributes(&mut attributes)?;
         self.annotations(&mut declarator, false)?;
         if self.eat(Eq) {
@@ -393,6 +483,10 @@ impl Parser<'_> {
             }
         }
         let attributes = self.ast.list(&attributes);
-        Ok(Param { attributes, ty, declarator })
+        Ok(Param {
+            attributes,
+            ty,
+            declarator,
+        })
     }
 }

@@ -149,7 +149,8 @@ impl Parser<'_> {
     }
 
     fn unary(&mut self) -> Parse<ExprId> {
-        let op = match self.token.kind {
+        let kind = self.token.kind;
+        let op = match kind {
             Plus => UnaryOp::Plus,
             Minus => UnaryOp::Negate,
             Bang => UnaryOp::Not,
@@ -170,8 +171,11 @@ impl Parser<'_> {
         let start = self.position + 1;
         if self.is_type_keyword(start) {
             let ends = [RParen, LParen];
-            let end = self.tokens[start..].iter().find(|token| ends.contains(&token.kind));
-            return self.word_at(start) == Word::Decltype || end.is_some_and(|end| end.kind == RParen);
+            let end = self.tokens[start..]
+                .iter()
+                .find(|token| ends.contains(&token.kind));
+            return self.word_at(start) == Word::Decltype
+                || end.is_some_and(|end| end.kind == RParen);
         }
         let Some((end, meaning)) = self.scan_path(start) else {
             return false;
@@ -231,7 +235,11 @@ impl Parser<'_> {
                 PlusPlus | MinusMinus => {
                     let increments = self.at(PlusPlus);
                     self.advance();
-                    let op = if increments { UnaryOp::PostIncrement } else { UnaryOp::PostDecrement };
+                    let op = if increments {
+                        UnaryOp::PostIncrement
+                    } else {
+                        UnaryOp::PostDecrement
+                    };
                     ExprKind::Unary(op, base)
                 }
                 Arrow => return Err(self.error(span, "HLSL has no pointers: use `.`")),
@@ -274,11 +282,17 @@ impl Parser<'_> {
     fn primary(&mut self) -> Parse<ExprId> {
         let span = self.token.span;
         let kind = match self.word {
-            Word::Plain | Word::Primitive | Word::SoftModifier(_) | Word::Operator => self.name()?,
+            Word::Plain | Word::Primitive | Word::SoftModifier(_) | Word::Operator => {
+                self.name()?
+            }
             Word::True | Word::False | Word::This => {
                 let word = self.word;
                 self.advance();
-                if word == Word::This { ExprKind::This } else { ExprKind::Bool(word == Word::True) }
+                if word == Word::This {
+                    ExprKind::This
+                } else {
+                    ExprKind::Bool(word == Word::True)
+                }
             }
             Word::Modifier(_) | Word::Typename | Word::Decltype => {
                 if self.word == Word::Typename {

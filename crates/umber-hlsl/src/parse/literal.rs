@@ -30,7 +30,10 @@ impl Parser<'_> {
         let mut characters = text.chars();
         match (characters.next(), characters.next()) {
             (Some(character), None) if valid => {
-                let form = IntForm { decimal: true, ..IntForm::default() };
+                let form = IntForm {
+                    decimal: true,
+                    ..IntForm::default()
+                };
                 Ok(ExprKind::Int(character as u64, form))
             }
             _ => Err(self.error(span, "a character literal holds exactly one character")),
@@ -83,12 +86,18 @@ fn read_integer(text: &str, radix: u32) -> Result<ExprKind, &'static str> {
         std::num::IntErrorKind::PosOverflow => "doesn't fit in 64 bits",
         _ => MALFORMED,
     })?;
-    let form = IntForm { decimal: radix == 10, unsigned: unsigned == 1, longs: longs.len() as u8 };
+    let form = IntForm {
+        decimal: radix == 10,
+        unsigned: unsigned == 1,
+        longs: longs.len() as u8,
+    };
     Ok(ExprKind::Int(value, form))
 }
 
 fn split_float_suffix(text: &str) -> Result<(&str, FloatSuffix), &'static str> {
-    let end = text.find(['f', 'F', 'h', 'H', 'l', 'L']).unwrap_or(text.len());
+    let end = text
+        .find(['f', 'F', 'h', 'H', 'l', 'L'])
+        .unwrap_or(text.len());
     let suffix = match &text[end..] {
         "" => FloatSuffix::None,
         "f" | "F" | "f32" | "F32" => FloatSuffix::Float,
@@ -102,7 +111,10 @@ fn split_float_suffix(text: &str) -> Result<(&str, FloatSuffix), &'static str> {
 
 fn read_float(text: &str) -> Result<ExprKind, &'static str> {
     if let Some(suffix) = text.strip_prefix("1.#INF") {
-        return Ok(ExprKind::Float(f64::INFINITY, split_float_suffix(suffix)?.1));
+        return Ok(ExprKind::Float(
+            f64::INFINITY,
+            split_float_suffix(suffix)?.1,
+        ));
     }
     let (digits, suffix) = split_float_suffix(text)?;
     // Going through 64 bits would round twice.
@@ -134,7 +146,11 @@ fn unescape(literal: &str, text: &mut String) -> Option<()> {
         let first = escape.chars().next()?;
         rest = &escape[first.len_utf8()..];
         let mut code = |digits: &'_ str, skipped: usize, radix: u32, most: usize| {
-            let length = digits.chars().take(most).take_while(|c| c.is_digit(radix)).count();
+            let length = digits
+                .chars()
+                .take(most)
+                .take_while(|c| c.is_digit(radix))
+                .count();
             rest = &escape[skipped + length..];
             char::from_u32(u32::from_str_radix(&digits[..length], radix).ok()?)
         };

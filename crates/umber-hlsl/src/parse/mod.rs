@@ -14,7 +14,7 @@ mod types;
 mod words;
 
 use umber_base::{Diagnostics, Names, Reported, Span, limits};
-use umber_pp::{Pragma, Token, TokenKind};
+use umber_pp::{Token, TokenKind};
 
 use crate::ast::{Ast, Ident};
 use crate::options::Version;
@@ -25,17 +25,18 @@ type Parse<T> = Result<T, Reported>;
 /// Links in a chain such as `a + b + c` or `else if` that count as one level of nesting.
 const LINKS_PER_LEVEL: u32 = 16;
 
-/// `tokens` ends with [`TokenKind::End`].
+/// `tokens` ends with [`TokenKind::End`]. `packings` holds, for each `#pragma pack_matrix`, the first
+/// token that it governs and whether it says `row_major`.
 pub fn parse(
     tokens: &[Token],
-    pragmas: &[Pragma],
+    packings: &[(u32, bool)],
     version: Version,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
 ) -> Ast {
     let mut parser = Parser {
         tokens,
-        pragmas,
+        packings,
         version,
         names,
         diagnostics,
@@ -56,7 +57,7 @@ pub fn parse(
 
 struct Parser<'a> {
     tokens: &'a [Token],
-    pragmas: &'a [Pragma],
+    packings: &'a [(u32, bool)],
     version: Version,
     names: &'a mut Names,
     diagnostics: &'a mut Diagnostics,
@@ -92,7 +93,9 @@ impl Parser<'_> {
 
     #[inline]
     fn kind_at(&self, position: usize) -> TokenKind {
-        self.tokens.get(position).map_or(TokenKind::End, |token| token.kind)
+        self.tokens
+            .get(position)
+            .map_or(TokenKind::End, |token| token.kind)
     }
 
     #[inline]
@@ -139,7 +142,11 @@ impl Parser<'_> {
 
     #[inline]
     fn expect(&mut self, kind: TokenKind) -> Parse<()> {
-        if self.eat(kind) { Ok(()) } else { Err(self.missing(kind)) }
+        if self.eat(kind) {
+            Ok(())
+        } else {
+            Err(self.missing(kind))
+        }
     }
 
     #[cold]
@@ -208,7 +215,10 @@ impl Parser<'_> {
             return self.identifier();
         }
         let span = self.token.span;
-        Ok(Ident { span, ..Ident::default() })
+        Ok(Ident {
+            span,
+            ..Ident::default()
+        })
     }
 
     #[inline]
@@ -267,8 +277,9 @@ impl Parser<'_> {
                 }
                 TokenKind::LBrace => {
                     position = self.after_braces(position);
-                    let goes_on = matches!(self.kind_at(position), TokenKind::Comma | TokenKind::RParen)
-                        || self.word_at(position) == Word::Else;
+                    let goes_on =
+                        matches!(self.kind_at(position), TokenKind::Comma | TokenKind::RParen)
+                            || self.word_at(position) == Word::Else;
                     if position > self.position && !goes_on {
                         break;
                     }

@@ -31,7 +31,11 @@ impl Parser<'_> {
             let last = self.segment(position, qualified)?;
             if !self.eat(ColonColon) {
                 let qualifier = self.ast.list(&qualifier);
-                return Ok(Path { from_root, qualifier, last });
+                return Ok(Path {
+                    from_root,
+                    qualifier,
+                    last,
+                });
             }
             qualifier.push(last);
         }
@@ -50,7 +54,11 @@ impl Parser<'_> {
                 || position == Position::Type
                 || self.position > name_position + 1
                 || self.opens_template_args(name_position, position, qualified));
-        let args = if has_args { Some(self.template_args()?) } else { None };
+        let args = if has_args {
+            Some(self.template_args()?)
+        } else {
+            None
+        };
         Ok(Segment { ident, args })
     }
 
@@ -144,7 +152,8 @@ impl Parser<'_> {
             let meaning = self.words.meaning(self.tokens[position].name, qualified);
             position += 1;
             if self.kind_at(position) == Less
-                && (marked || self.opens_template_args(position - 1, Position::Expression, qualified))
+                && (marked
+                    || self.opens_template_args(position - 1, Position::Expression, qualified))
             {
                 position = self.after_template_args(position)?;
             }
@@ -162,7 +171,8 @@ impl Parser<'_> {
             return Some(start + 1);
         }
         let (end, meaning) = self.scan_path(start)?;
-        let is_type = meaning.contains(Meaning::TYPE) || meaning.is_empty() && self.kind_at(end) == Greater;
+        let is_type =
+            meaning.contains(Meaning::TYPE) || meaning.is_empty() && self.kind_at(end) == Greater;
         (is_type && self.kind_at(end) != LParen).then_some(end)
     }
 

@@ -37,15 +37,29 @@ impl Parser<'_> {
         if !matches!(self.token.kind, LBrace | Colon | Semicolon) {
             return Ok(TypeKind::Named(self.ast.paths.push(path)));
         }
-        let template = if is_template { Meaning::TEMPLATE } else { Meaning::empty() };
-        self.declare(path.last.ident.name, Meaning::TYPE | template, Context::Namespace);
+        let template = if is_template {
+            Meaning::TEMPLATE
+        } else {
+            Meaning::empty()
+        };
+        self.declare(
+            path.last.ident.name,
+            Meaning::TYPE | template,
+            Context::Namespace,
+        );
         let bases = self.bases()?;
         let members = match self.at(Semicolon) && bases.is_empty() {
             true => None,
             false => Some(self.scoped(Self::record_members)?),
         };
         let attributes = self.ast.list(&attributes);
-        let record = Record { attributes, is_interface, path, bases, members };
+        let record = Record {
+            attributes,
+            is_interface,
+            path,
+            bases,
+            members,
+        };
         Ok(TypeKind::Record(self.ast.records.push(record)))
     }
 
@@ -77,7 +91,11 @@ impl Parser<'_> {
 
     pub(super) fn defer_body(&mut self, function: FunctionId) {
         let (position, template_params) = (self.position, List::EMPTY);
-        self.method_bodies.push(MethodBody { function, position, template_params });
+        self.method_bodies.push(MethodBody {
+            function,
+            position,
+            template_params,
+        });
         self.seek(self.after_braces(position));
     }
 
@@ -100,7 +118,12 @@ impl Parser<'_> {
             false if is_scoped => Some(self.scoped(Self::enumerators)?),
             false => Some(self.enumerators()?),
         };
-        let node = Enum { ident, is_scoped, underlying, enumerators };
+        let node = Enum {
+            ident,
+            is_scoped,
+            underlying,
+            enumerators,
+        };
         Ok(TypeKind::Enum(self.ast.enums.push(node)))
     }
 
@@ -109,7 +132,11 @@ impl Parser<'_> {
         let mut enumerators = SmallVec::<[Enumerator; 8]>::new();
         while !self.at(RBrace) {
             let ident = self.identifier()?;
-            let value = if self.eat(Eq) { Some(self.conditional()?) } else { None };
+            let value = if self.eat(Eq) {
+                Some(self.conditional()?)
+            } else {
+                None
+            };
             self.declare(ident.name, Meaning::VALUE, Context::Namespace);
             enumerators.push(Enumerator { ident, value });
             if !self.eat(Comma) {

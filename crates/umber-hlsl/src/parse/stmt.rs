@@ -21,12 +21,20 @@ impl Parser<'_> {
         }
         let attributes = self.ast.list(&attributes);
         let kind = self.nested(Self::statement_kind)?;
-        Ok(self.ast.stmts.push(Stmt { kind, attributes, span }))
+        Ok(self.ast.stmts.push(Stmt {
+            kind,
+            attributes,
+            span,
+        }))
     }
 
     fn plain_stmt(&mut self, kind: StmtKind, span: Span) -> StmtId {
         let attributes = List::EMPTY;
-        self.ast.stmts.push(Stmt { kind, attributes, span })
+        self.ast.stmts.push(Stmt {
+            kind,
+            attributes,
+            span,
+        })
     }
 
     fn at_declaration(&mut self) -> bool {
@@ -87,7 +95,11 @@ impl Parser<'_> {
     }
 
     fn expression_before(&mut self, end: umber_pp::TokenKind) -> Parse<Option<ExprId>> {
-        if self.at(end) { Ok(None) } else { self.expression().map(Some) }
+        if self.at(end) {
+            Ok(None)
+        } else {
+            self.expression().map(Some)
+        }
     }
 
     fn block(&mut self) -> Parse<List<StmtId>> {
@@ -167,12 +179,21 @@ impl Parser<'_> {
                 parser.expect(Semicolon)?;
                 parser.plain_stmt(init.map_or(StmtKind::Empty, StmtKind::Expr), span)
             };
-            let condition = if parser.at(Semicolon) { None } else { Some(parser.condition()?) };
+            let condition = if parser.at(Semicolon) {
+                None
+            } else {
+                Some(parser.condition()?)
+            };
             parser.expect(Semicolon)?;
             let step = parser.expression_before(RParen)?;
             parser.expect(RParen)?;
             let body = parser.statement()?;
-            Ok(StmtKind::For { init, condition, step, body })
+            Ok(StmtKind::For {
+                init,
+                condition,
+                step,
+                body,
+            })
         })
     }
 
@@ -192,7 +213,11 @@ impl Parser<'_> {
     fn label(&mut self) -> Parse<StmtKind> {
         let is_case = self.word == Word::Case;
         self.advance();
-        let kind = if is_case { StmtKind::Case(self.conditional()?) } else { StmtKind::Default };
+        let kind = if is_case {
+            StmtKind::Case(self.conditional()?)
+        } else {
+            StmtKind::Default
+        };
         self.expect(Colon)?;
         Ok(kind)
     }

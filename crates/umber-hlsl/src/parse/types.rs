@@ -2,7 +2,6 @@
 
 use smallvec::SmallVec;
 use umber_base::{List, Span};
-use umber_pp::PragmaKind;
 use umber_pp::TokenKind::*;
 
 use super::annotation::Attributes;
@@ -32,7 +31,11 @@ impl Parser<'_> {
         }
         let kind = TypeKind::Array(element, dimensions);
         let modifiers = self.ast[element].modifiers & Modifiers::CONST;
-        Ok(self.ast.types.push(Type { kind, modifiers, ..self.ast[element] }))
+        Ok(self.ast.types.push(Type {
+            kind,
+            modifiers,
+            ..self.ast[element]
+        }))
     }
 
     /// A type with its modifiers. Attributes among them are added to `attributes`.
@@ -47,21 +50,28 @@ impl Parser<'_> {
         let pragma_row_major = self.pragma_row_major();
         let kind = self.type_kind(modifiers)?;
         self.modifiers(&mut modifiers, true)?;
-        Ok(self.ast.types.push(Type { kind, modifiers, pragma_row_major, span }))
+        Ok(self.ast.types.push(Type {
+            kind,
+            modifiers,
+            pragma_row_major,
+            span,
+        }))
     }
 
     fn pragma_row_major(&self) -> Option<bool> {
-        let before = self.pragmas.partition_point(|pragma| pragma.token as usize <= self.position);
-        self.pragmas[..before].iter().rev().find_map(|pragma| match pragma.kind {
-            PragmaKind::PackMatrix { row_major } => Some(row_major),
-            _ => None,
-        })
+        let before = self
+            .packings
+            .partition_point(|&(token, _)| token as usize <= self.position);
+        self.packings[..before]
+            .last()
+            .map(|&(_, row_major)| row_major)
     }
 
     #[inline]
     fn modifiers(&mut self, all: &mut Modifiers, after_type: bool) -> Parse<()> {
         loop {
-            let modifier = match self.word {
+            let word = self.word;
+            let modifier = match word {
                 Word::Modifier(bit) => Modifiers::from_bits_retain(1 << bit),
                 Word::SoftModifier(bit) if self.soft_modifier_applies(after_type) => {
                     Modifiers::from_bits_retain(1 << bit)
@@ -82,17 +92,24 @@ impl Parser<'_> {
             return false;
         }
         // In `payload p`, with a struct of that name, it is the type.
-        let names_a_type = self.words.meaning(self.token.name, false).contains(Meaning::TYPE);
+        let names_a_type = self
+            .words
+            .meaning(self.token.name, false)
+            .contains(Meaning::TYPE);
         after_type || !names_a_type || matches!(self.peek(2), Identifier | Less)
     }
 
     #[cold]
     fn repeated_modifier(&mut self, modifier: Modifiers) {
-        let (span, message) = (self.token.span, format!("`{}` repeats a modifier", self.text()));
+        let (span, message) = (
+            self.token.span,
+            format!("`{}` repeats a modifier", self.text()),
+        );
         if modifier.intersects(Modifiers::INOUT) {
             self.error(span, message);
         } else {
-            self.diagnostics.warning("duplicate-decl-specifier", span, message);
+            self.diagnostics
+                .warning("duplicate-decl-specifier", span, message);
         }
     }
 
@@ -124,8 +141,14 @@ impl Parser<'_> {
 
     fn implicit_int(&mut self, span: Span) -> Path {
         let name = self.names.intern("int");
-        let last = Segment { ident: Ident { name, span }, args: None };
-        Path { last, ..Path::default() }
+        let last = Segment {
+            ident: Ident { name, span },
+            args: None,
+        };
+        Path {
+            last,
+            ..Path::default()
+        }
     }
 
     pub(super) fn refuse_pointer(&mut self) -> Parse<()> {
@@ -142,7 +165,11 @@ impl Parser<'_> {
         while self.at(LBracket) && self.peek(1) != LBracket {
             self.grow(super::LINKS_PER_LEVEL)?;
             let span = self.advance();
-            let length = if self.at(RBracket) { None } else { Some(self.enclosed()?) };
+            let length = if self.at(RBracket) {
+                None
+            } else {
+                Some(self.enclosed()?)
+            };
             self.expect(RBracket)?;
             dimensions.push(Dimension { length, span });
         }

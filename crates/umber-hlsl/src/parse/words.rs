@@ -207,8 +207,14 @@ impl Words {
     pub fn declare(&mut self, name: Name, meaning: Meaning, is_member: bool) {
         let mut entry = self.entries.get(name);
         self.hidden.push((name, entry.in_scope));
-        let overloads = meaning.intersection(entry.in_scope).contains(Meaning::FUNCTION);
-        entry.in_scope = if overloads { entry.in_scope | meaning } else { meaning };
+        let overloads = meaning
+            .intersection(entry.in_scope)
+            .contains(Meaning::FUNCTION);
+        entry.in_scope = if overloads {
+            entry.in_scope | meaning
+        } else {
+            meaning
+        };
         if is_member {
             entry.as_member |= meaning;
         }
