@@ -1,3 +1,8 @@
-//! Structured SSA, its builder, verifier and text form.
+//! Structured SSA: its data, the builder that folds as it emits, a verifier and a text form.
+//! It doesn't know the HIR. [`Function`] describes the shape of the code.
 //!
 //! This crate is internal to umber and has no stable interface.
+
+mod function;
+
+pub use function::{Function, Inst, InstId, Module, Value};
