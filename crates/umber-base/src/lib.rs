@@ -7,9 +7,11 @@ mod diagnostic;
 mod id;
 pub mod limits;
 mod name;
+mod source;
 mod span;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Reported, Severity};
 pub use id::{Id, IdVec, List, Pool};
 pub use name::{Name, NameMap, Names};
+pub use source::{FileId, Location, Origin, SourceFile, Sources};
 pub use span::Span;

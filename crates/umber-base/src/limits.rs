@@ -8,3 +8,12 @@ pub const ERRORS: usize = 50;
 
 /// Instructions in one function after inlining and unrolling.
 pub const INSTRUCTIONS: usize = 4_000_000;
+
+/// Files open at once through `#include`.
+pub const INCLUDE_DEPTH: usize = 200;
+
+/// Inclusions in one compilation, not counting those that a guard or `#pragma once` skips.
+pub const INCLUSIONS: usize = 100_000;
+
+/// Tokens that macros and includes may produce in one compilation.
+pub const TOKENS: usize = 10_000_000;

@@ -1,6 +1,6 @@
 //! The tokens that parsers get. Keywords are identifiers, and literals are still text.
 
-use umber_base::{Name, Span};
+use umber_base::{Name, Names, Span};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Token {
@@ -12,6 +12,39 @@ pub struct Token {
     pub span: Span,
 }
 
+impl Token {
+    /// White space or a comment comes before it.
+    pub(crate) const SPACED: u8 = 1;
+    /// It names a macro, but was met inside that macro's own expansion.
+    pub(crate) const PAINTED: u8 = 2;
+
+    pub(crate) fn new(kind: TokenKind, name: Name, span: Span) -> Self {
+        Self {
+            kind,
+            flags: 0,
+            name,
+            span,
+        }
+    }
+
+    pub(crate) fn end(span: Span) -> Self {
+        Self::new(TokenKind::End, Name::EMPTY, span)
+    }
+
+    pub(crate) fn is_spaced(self) -> bool {
+        self.flags & Self::SPACED != 0
+    }
+
+    pub(crate) fn set_spaced(&mut self, spaced: bool) {
+        self.flags = self.flags & !Self::SPACED | u8::from(spaced);
+    }
+
+    /// The token as it was written.
+    pub fn text(self, names: &Names) -> &str {
+        self.kind.spelling().unwrap_or_else(|| &names[self.name])
+    }
+}
+
 macro_rules! token_kinds {
     ($($kind:ident $spelling:literal,)*) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -19,7 +52,8 @@ macro_rules! token_kinds {
             /// The last token of each stream.
             End,
             Identifier,
-            /// A preprocessing number in C's sense, such as `1.5e-3f`, `0x1Fu` or `1.xxx`.
+            /// A preprocessing number in C's sense, such as `1.5e-3f`, `0x1Fu` or `1.#INF`. It ends
+            /// before a swizzle: `1.xxx` and `1.0.x` are three tokens each.
             Number,
             String,
             Character,
