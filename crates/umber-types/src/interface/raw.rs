@@ -1,0 +1,29 @@
+//! SPIR-V that the source spelt by number. No other target can take a module that has any.
+
+use umber_base::Name;
+
+use crate::{ConstId, GlobalId};
+
+#[derive(Clone, Debug, Default)]
+pub struct RawSpirv {
+    pub capabilities: Vec<u32>,
+    pub extensions: Vec<Name>,
+    /// Execution modes, each with the index of its entry point.
+    pub modes: Vec<(usize, RawMark)>,
+    pub decorations: Vec<(GlobalId, RawMark)>,
+    pub storage_classes: Vec<(GlobalId, u32)>,
+}
+
+/// A decoration or an execution mode.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct RawMark {
+    pub number: u32,
+    pub operands: RawOperands,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum RawOperands {
+    Literals(Vec<u32>),
+    Constants(Vec<ConstId>),
+    Strings(Vec<Name>),
+}
