@@ -4,9 +4,10 @@
 //! This crate is internal to umber and has no stable interface.
 
 mod constant;
-mod eval;
+pub mod eval;
 mod immediate;
 mod interface;
+mod layout;
 mod op;
 mod resource;
 mod scalar;
@@ -15,6 +16,7 @@ mod types;
 pub use constant::{Const, ConstId, Lanes};
 pub use immediate::*;
 pub use interface::*;
+pub use layout::{Layout, Layouts};
 pub use op::{Element, Op, OpFlags, Signature, Traits};
 pub use resource::*;
 pub use scalar::{Scalar, ScalarKinds};

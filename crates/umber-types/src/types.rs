@@ -375,6 +375,10 @@ impl Types {
         }
     }
 
+    pub fn is_matrix(&self, ty: TypeId) -> bool {
+        matches!(self[ty], Type::Matrix { .. })
+    }
+
     pub fn is_aggregate(&self, ty: TypeId) -> bool {
         matches!(
             self[ty],
