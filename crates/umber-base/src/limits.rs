@@ -17,3 +17,6 @@ pub const INCLUSIONS: usize = 100_000;
 
 /// Tokens that macros and includes may produce in one compilation.
 pub const TOKENS: usize = 10_000_000;
+
+/// Bytes in one source file.
+pub const FILE_SIZE: u64 = 256 << 20;

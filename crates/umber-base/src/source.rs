@@ -24,10 +24,10 @@ pub struct SourceFile {
 
 impl SourceFile {
     /// CRLF and CR become LF here, so that nothing else has to know them.
-    pub fn new(path: impl Into<String>, text: impl Into<String>) -> Self {
+    pub fn new(path: impl Into<String>, text: &str) -> Self {
         Self {
             path: path.into(),
-            text: with_line_feeds(text.into()),
+            text: with_line_feeds(text),
             line_starts: OnceLock::new(),
         }
     }
@@ -53,11 +53,8 @@ impl SourceFile {
     }
 }
 
-fn with_line_feeds(text: String) -> String {
+fn with_line_feeds(text: &str) -> String {
     let bytes = text.as_bytes();
-    if memchr::memchr(b'\r', bytes).is_none() {
-        return text;
-    }
     let mut clean = String::with_capacity(text.len());
     let mut start = 0;
     for at in memchr::memchr_iter(b'\r', bytes) {

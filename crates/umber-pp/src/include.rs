@@ -204,7 +204,7 @@ impl Preprocessor<'_> {
             text.extend(["#define ", name, " ", body, end]);
         }
         if !text.is_empty() {
-            let file = ScannedFile::new(SourceFile::new(COMMAND_LINE, text));
+            let file = ScannedFile::new(SourceFile::new(COMMAND_LINE, &text));
             self.enter(Arc::new(file), Span::NONE);
         }
     }

@@ -30,7 +30,7 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
 }
 
 #[inline]
-pub(crate) fn is_blank(byte: u8) -> bool {
+fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | 0x0B | 0x0C)
 }
 
@@ -197,7 +197,7 @@ pub(crate) fn comment_end(bytes: &[u8], slash: usize) -> Option<usize> {
             let Some(len) = memchr(b'\n', &bytes[at..]) else {
                 return Some(bytes.len());
             };
-            if bytes[at..at + len].iter().rfind(|&&b| !is_blank(b)) != Some(&b'\\') {
+            if !continues_comment(&bytes[at..at + len]) {
                 return Some(at + len);
             }
             at += len + 1;
@@ -215,6 +215,20 @@ pub(crate) fn comment_end(bytes: &[u8], slash: usize) -> Option<usize> {
         },
         _ => None,
     }
+}
+
+/// A backslash after a byte that was not UTF-8 is the second half of a Shift-JIS, GBK or Big5
+/// character, and must not comment out the next line.
+fn continues_comment(line: &[u8]) -> bool {
+    match without_trailing_blanks(line) {
+        [before @ .., b'\\'] => !before.ends_with("\u{FFFD}".as_bytes()),
+        _ => false,
+    }
+}
+
+pub(crate) fn without_trailing_blanks(bytes: &[u8]) -> &[u8] {
+    let last = bytes.iter().rposition(|&byte| !is_blank(byte));
+    &bytes[..last.map_or(0, |at| at + 1)]
 }
 
 /// The end of the quoted text at `open`, and whether its quote is closed before its line ends.

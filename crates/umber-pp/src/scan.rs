@@ -8,7 +8,7 @@ use std::sync::Arc;
 use memchr::{memchr, memchr3};
 use umber_base::SourceFile;
 
-use crate::lexer::{self, is_word_byte};
+use crate::lexer::{self, is_word_byte, without_trailing_blanks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DirectiveKind {
@@ -147,11 +147,6 @@ fn ends_in_blank_line(mut bytes: &[u8]) -> Option<bool> {
             _ => return Some(false),
         }
     }
-}
-
-fn without_trailing_blanks(bytes: &[u8]) -> &[u8] {
-    let last = bytes.iter().rposition(|&byte| !lexer::is_blank(byte));
-    &bytes[..last.map_or(0, |at| at + 1)]
 }
 
 /// The end of the comment, quoted text or single byte at `at`, and whether it is a comment.

@@ -21,6 +21,7 @@ fn numbers_end_before_a_swizzle() {
 fn comments_are_space() {
     check("a/**/b/***/c/* / * **/d // e\nf /*/ g */", "a b c d f");
     check("// a \\\n b\nc", "c");
+    check("// \u{FFFD}\\\n#define A b\nA", "b");
     check(
         "\"/* a\" b \"*/\" '\"' \"\\\"//\" c",
         "\"/* a\" b \"*/\" '\"' \"\\\"//\" c",
