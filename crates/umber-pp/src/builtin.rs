@@ -21,6 +21,9 @@ pub(crate) enum Builtin {
     HasFeature,
     /// A question about Clang's own extensions.
     HasNothing,
+    /// GLSL's version, or a flag of it.
+    Number(u16),
+    SourceNumber,
 }
 
 pub(crate) const BUILTINS: &[(&str, Builtin)] = &[
@@ -49,6 +52,8 @@ impl Preprocessor<'_> {
         let (kind, text) = match builtin {
             Builtin::Line => number(place().map_or(0, |place| place.line)),
             Builtin::File => string(place().map_or("", |place| place.path)),
+            Builtin::Number(value) => number(value.into()),
+            Builtin::SourceNumber => number(self.source_number),
             Builtin::BaseFile => string(self.sources.file(FileId(0)).path()),
             Builtin::IncludeLevel => number(self.suspended.len() as u32),
             Builtin::Counter => {

@@ -5,21 +5,15 @@ use std::ops::Range;
 use umber_base::{Names, Span, limits};
 
 use crate::preprocessor::Preprocessor;
-use crate::{Token, TokenKind};
+use crate::{Token, TokenKind, Version};
 
 impl Preprocessor<'_> {
     /// A condition with an error in it is false.
     pub(crate) fn condition(&mut self, operands: Range<usize>) -> bool {
         self.push_line(operands);
         let start = self.scratch.len();
-        let result = self.expand_condition().and_then(|()| {
-            let mut evaluator = Evaluator {
-                tokens: &self.scratch[start..],
-                names: self.names,
-                depth: 0,
-            };
-            evaluator.whole()
-        });
+        let expanded = self.expand_condition();
+        let result = expanded.and_then(|()| self.evaluator(&self.scratch[start..]).whole());
         self.scratch.truncate(start);
         result.unwrap_or_else(|(span, message)| {
             self.error(span, message);
@@ -27,11 +21,29 @@ impl Preprocessor<'_> {
         })
     }
 
+    fn evaluator<'a>(&'a self, tokens: &'a [Token]) -> Evaluator<'a> {
+        Evaluator {
+            tokens,
+            names: self.names,
+            version: self.output.version,
+            depth: 0,
+        }
+    }
+
+    /// The values of the expressions that follow one another up to an `End`.
+    pub(crate) fn evaluate_each(&self, tokens: &[Token]) -> Result<Vec<u64>, Fault> {
+        let (mut evaluator, mut values) = (self.evaluator(tokens), Vec::new());
+        while evaluator.tokens[0].kind != TokenKind::End {
+            values.push(evaluator.binary(CONDITIONAL, true)?.bits);
+        }
+        Ok(values)
+    }
+
     /// Moves the pushed line to `scratch`, with its macros and each `defined` replaced.
     fn expand_condition(&mut self) -> Result<(), Fault> {
         loop {
-            let mut token = self.next_expanded();
-            if self.text(token.name) == "defined" {
+            let mut token = self.next_expanded_until(Self::is_defined_operator);
+            if self.is_defined_operator(token) {
                 let value = self.defined().map_err(|wrong| {
                     self.skip_line(wrong);
                     let message = "`defined` takes a name, with or without parentheses";
@@ -44,6 +56,11 @@ impl Preprocessor<'_> {
                 return Ok(());
             }
         }
+    }
+
+    /// GLSL lets a macro be called `defined`, but here the word is still the operator.
+    fn is_defined_operator(&self, token: Token) -> bool {
+        self.text(token.name) == "defined"
     }
 
     /// The error is the token that doesn't fit.
@@ -99,6 +116,8 @@ struct Evaluator<'a> {
     /// What is left; the last is `End`.
     tokens: &'a [Token],
     names: &'a Names,
+    /// Of GLSL, if this is that dialect.
+    version: Option<Version>,
     depth: u32,
 }
 
@@ -219,7 +238,11 @@ impl Evaluator<'_> {
                 token.span,
                 format!("`{text}` is no macro that takes arguments"),
             )),
-            TokenKind::Identifier => Ok((text == "true").into()),
+            TokenKind::Identifier if live && self.version.is_some_and(Version::is_es) => {
+                let message = format!("`{text}` is no macro, and GLSL ES doesn't read it as 0");
+                Err((token.span, message))
+            }
+            TokenKind::Identifier => Ok((text == "true" && self.version.is_none()).into()),
             TokenKind::LParen => {
                 let value = self.nested(0, live)?;
                 self.expect(TokenKind::RParen, "`)`").map(|()| value)

@@ -69,23 +69,25 @@ pub(crate) struct Macros {
 }
 
 impl Macros {
-    pub fn with_builtins(names: &mut Names) -> Self {
-        let mut macros = Self::default();
+    pub fn define_c_builtins(&mut self, names: &mut Names) {
         for &(name, builtin) in BUILTINS {
-            let id = macros.definitions.push(Macro {
-                form: Form::Builtin(builtin),
-                is_expanding: false,
-                defined_at: Span::NONE,
-                parameters: List::EMPTY,
-                file: FileId(0),
-                body_offset: 0,
-                body_span: Span::NONE,
-                body_len: 0,
-                body: Some(List::EMPTY),
-            });
-            macros.current.set(names.intern(name), Some(id));
+            self.define_builtin(names, name, builtin);
         }
-        macros
+    }
+
+    pub fn define_builtin(&mut self, names: &mut Names, name: &str, builtin: Builtin) {
+        let id = self.definitions.push(Macro {
+            form: Form::Builtin(builtin),
+            is_expanding: false,
+            defined_at: Span::NONE,
+            parameters: List::EMPTY,
+            file: FileId(0),
+            body_offset: 0,
+            body_span: Span::NONE,
+            body_len: 0,
+            body: Some(List::EMPTY),
+        });
+        self.current.set(names.intern(name), Some(id));
     }
 
     #[inline]
@@ -135,7 +137,7 @@ impl Preprocessor<'_> {
         if name.kind != TokenKind::Identifier {
             return Err((name.span, "expected the name of a macro"));
         }
-        if &self.names[name.name] == "defined" {
+        if &self.names[name.name] == "defined" && self.options.glsl.is_none() {
             return Err((name.span, "a macro can't be called `defined`"));
         }
         let (mut form, mut parameters) = (Form::Object, List::EMPTY);
@@ -162,6 +164,9 @@ impl Preprocessor<'_> {
         });
         if body.contains('#') {
             self.read_body(id)?;
+        }
+        if !self.may_change_macro(name) {
+            return Ok(());
         }
         if let Some(old) = self.macros.find(name.name) {
             self.check_redefinition(name, old, id);
@@ -216,11 +221,13 @@ impl Preprocessor<'_> {
             return;
         }
         let message = format!("the macro `{}` gets a new meaning", self.text(name.name));
-        self.diagnostics.report(match old.form {
+        let diagnostic = match old.form {
             Form::Builtin(_) => Diagnostic::warning("builtin-macro-redefined", name.span, message),
-            _ => Diagnostic::warning("macro-redefined", name.span, message)
+            _ => self
+                .dubious("macro-redefined", name.span, message)
                 .with_note(old.defined_at, "it was defined here"),
-        });
+        };
+        self.diagnostics.report(diagnostic);
     }
 }
 

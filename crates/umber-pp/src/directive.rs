@@ -25,11 +25,14 @@ impl Preprocessor<'_> {
             Endif => {}
             Define => self.define(operands),
             Undef => {
-                if let Some(name) = self.macro_operand(operands) {
+                if let Some(name) = self.macro_operand(operands)
+                    && self.may_change_macro(name)
+                {
                     self.macros.undefine(name.name);
                 }
             }
             Include => self.include(operands, span),
+            Line if self.options.glsl.is_some() => self.glsl_line(operands),
             Line => self.line(operands),
             Error => self.error(span, self.message("#error", operands)),
             Warning => {
@@ -48,6 +51,12 @@ impl Preprocessor<'_> {
     fn go_past(&mut self, index: usize) -> Directive {
         let directive = self.file().directives[index];
         self.seek(directive.end as usize, index + 1);
+        if self.options.glsl.is_some()
+            && matches!(directive.kind, DirectiveKind::Else | DirectiveKind::Endif)
+        {
+            self.push_line(directive.operands());
+            self.finish_line();
+        }
         directive
     }
 
@@ -109,6 +118,9 @@ impl Preprocessor<'_> {
     }
 
     pub(crate) fn extra_tokens(&mut self, span: Span) {
+        if self.options.glsl.is_some() {
+            return self.error(span, "expected the end of this directive");
+        }
         let message = "the rest of this directive is ignored";
         self.diagnostics.warning("extra-tokens", span, message);
     }
@@ -162,7 +174,8 @@ impl Preprocessor<'_> {
         match first.kind {
             TokenKind::End => {}
             // `# 12 "file"` is how other preprocessors write `#line`.
-            TokenKind::Number => self.line(operands),
+            TokenKind::Number if self.options.glsl.is_none() => self.line(operands),
+            _ if self.options.glsl.is_some() && self.glsl_directive(operands, first) => {}
             _ => {
                 let message = format!("there is no directive `#{}`", first.text(self.names));
                 self.error(first.span, message);

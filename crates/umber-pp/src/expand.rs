@@ -31,13 +31,19 @@ impl Argument {
 impl Preprocessor<'_> {
     /// The next token that is no macro's to expand.
     pub(crate) fn next_expanded(&mut self) -> Token {
+        self.next_expanded_until(|_, _| false)
+    }
+
+    /// Likewise, but it gives a macro's name as it is if `stops` says so.
+    #[inline]
+    pub(crate) fn next_expanded_until(&mut self, stops: impl Fn(&Self, Token) -> bool) -> Token {
         loop {
             let mut token = self.next_raw();
             if std::mem::take(&mut self.owes_space) {
                 token.set_spaced(true);
             }
             match self.callable(&mut token) {
-                Some(id) if self.expand(id, token) => {}
+                Some(id) if !stops(self, token) && self.expand(id, token) => {}
                 _ => return token,
             }
         }

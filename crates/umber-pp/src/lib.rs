@@ -1,4 +1,4 @@
-//! Lexer and preprocessor: C's, as HLSL uses it.
+//! Lexer and preprocessor: C's, as HLSL uses it, and GLSL's dialect of that.
 //!
 //! A file is scanned once into a [`ScannedFile`], which knows where each directive is and which
 //! one ends each branch. It is immutable, so compilations share it. A compilation jumps over false
@@ -12,6 +12,7 @@ mod condition;
 mod define;
 mod directive;
 mod expand;
+mod glsl;
 mod include;
 mod lexer;
 mod pragma;
@@ -25,6 +26,7 @@ use std::sync::Arc;
 
 use umber_base::{Diagnostics, Names, SourceFile, Sources};
 
+pub use glsl::{Behavior, GlslOptions, KnownExtension, Profile, Version};
 pub use include::{IncludeRequest, Includes, NoIncludes};
 pub use lexer::token_len;
 pub use pragma::{DiagnosticPragma, Pragma, PragmaKind, WarningLevel};
@@ -46,6 +48,8 @@ pub struct Options<'a> {
     pub ignore_line_directives: bool,
     /// Pass on characters that start no token, where the output is text and not a parser's.
     pub keep_stray_characters: bool,
+    /// Chooses the GLSL dialect.
+    pub glsl: Option<GlslOptions<'a>>,
 }
 
 #[derive(Clone, Debug, Default)]
@@ -56,6 +60,8 @@ pub struct Preprocessed {
     pub pragmas: Vec<Pragma>,
     /// An error has cut the tokens short, so parsing them would only mislead.
     pub truncated: bool,
+    /// In the GLSL dialect, the version in force.
+    pub version: Option<Version>,
 }
 
 pub fn preprocess(

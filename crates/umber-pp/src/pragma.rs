@@ -4,7 +4,7 @@ use umber_base::Span;
 
 use crate::lexer::Lexer;
 use crate::preprocessor::Preprocessor;
-use crate::{Token, TokenKind, print};
+use crate::{Behavior, Token, TokenKind, print};
 
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Pragma {
@@ -12,7 +12,7 @@ pub struct Pragma {
     pub token: u32,
     pub span: Span,
     pub kind: PragmaKind,
-    /// What follows the word `pragma`.
+    /// What follows the directive's word.
     pub text: String,
 }
 
@@ -23,7 +23,12 @@ pub enum PragmaKind {
     },
     /// `#pragma dxc diagnostic`.
     Diagnostic(DiagnosticPragma),
-    /// It means nothing to umber, and matters only to preprocessed text.
+    /// GLSL's `#extension`, with an index into [`GlslOptions::extensions`](crate::GlslOptions) or none for `all`.
+    Extension {
+        index: Option<usize>,
+        behavior: Behavior,
+    },
+    /// It means nothing to the preprocessor.
     Other,
 }
 
@@ -50,7 +55,7 @@ impl Preprocessor<'_> {
     pub(crate) fn pragma(&mut self, span: Span) {
         let mut tokens = Vec::new();
         let mut token = self.next_raw();
-        let expands = self.text(token.name) == "pack_matrix";
+        let expands = self.text(token.name) == "pack_matrix" && self.options.glsl.is_none();
         while token.kind != TokenKind::End {
             tokens.push(token);
             token = if expands {
@@ -62,6 +67,7 @@ impl Preprocessor<'_> {
         let words: Vec<_> = tokens.iter().map(|token| token.text(self.names)).collect();
         let kind = match words[..] {
             ["once", ..] => return self.include_only_once(),
+            _ if self.options.glsl.is_some() => PragmaKind::Other,
             [
                 "pack_matrix",
                 "(",

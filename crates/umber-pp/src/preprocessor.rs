@@ -71,6 +71,8 @@ pub(crate) struct Preprocessor<'a> {
     /// What counts against [`limits::TOKENS`], besides the output.
     pub work: usize,
     pub counter: u32,
+    /// GLSL's `__FILE__`.
+    pub source_number: u32,
     /// For the text of a token that is being made.
     pub spelling: String,
 }
@@ -84,7 +86,7 @@ impl<'a> Preprocessor<'a> {
         diagnostics: &'a mut Diagnostics,
     ) -> Self {
         Self {
-            macros: Macros::with_builtins(names),
+            macros: Macros::default(),
             options,
             includes,
             sources,
@@ -110,12 +112,18 @@ impl<'a> Preprocessor<'a> {
             owes_space: false,
             work: 0,
             counter: 0,
+            source_number: 0,
             spelling: String::new(),
         }
     }
 
     pub fn run(mut self, main: Arc<ScannedFile>) -> Preprocessed {
         self.enter(main, Span::NONE);
+        match self.options.glsl {
+            Some(_) if self.output.truncated => {}
+            Some(options) => self.begin_glsl(options),
+            None => self.macros.define_c_builtins(self.names),
+        }
         self.enter_command_line();
         while !self.output.truncated {
             if self.pending.is_empty() && self.expansions.is_empty() && !self.owes_space {

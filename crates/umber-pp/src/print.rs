@@ -6,7 +6,7 @@ use umber_base::{Names, Origin, Sources, Span};
 
 use crate::expand::escape;
 use crate::lexer::token_at;
-use crate::{Preprocessed, Token, TokenKind};
+use crate::{PragmaKind, Preprocessed, Token, TokenKind};
 
 /// The widest gap that is written as empty lines and not as `#line`.
 const LONGEST_GAP: u32 = 8;
@@ -19,12 +19,21 @@ pub fn print(preprocessed: &Preprocessed, sources: &Sources, names: &Names) -> S
         line: 0,
         previous: "",
     };
+    if let Some(version) = preprocessed.version {
+        // The extension lets `#line` name a file.
+        printer.text =
+            format!("#version {version}\n#extension GL_GOOGLE_include_directive : enable\n");
+    }
     let mut pragmas = preprocessed.pragmas.iter().peekable();
     for (index, token) in (0..).zip(&preprocessed.tokens) {
         while let Some(pragma) = pragmas.next_if(|pragma| pragma.token == index) {
             printer.end_line();
             printer.go_to(pragma.span);
-            printer.text.extend(["#pragma ", &pragma.text]);
+            let word = match pragma.kind {
+                PragmaKind::Extension { .. } => "#extension ",
+                _ => "#pragma ",
+            };
+            printer.text.extend([word, &pragma.text]);
             printer.new_line();
         }
         if token.kind != TokenKind::End {

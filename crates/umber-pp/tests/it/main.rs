@@ -2,6 +2,7 @@
 
 mod conditions;
 mod directives;
+mod glsl;
 mod includes;
 mod lexing;
 mod macros;
