@@ -167,6 +167,11 @@ impl Layouts {
             }
             (Type::Struct(_), _) => self.of_struct(types, ty, rule).0,
             (Type::DevicePointer { .. }, _) => rule.vector(Scalar::U64, 1),
+            (Type::Raw(raw), _) => Layout {
+                size: types[raw].size,
+                alignment: types[raw].alignment.max(1),
+                ..Layout::NOTHING
+            },
             _ => Layout::NOTHING,
         }
     }

@@ -6,6 +6,7 @@
 mod constant;
 pub mod eval;
 mod immediate;
+mod inline;
 mod interface;
 mod layout;
 mod op;
@@ -15,6 +16,7 @@ mod types;
 
 pub use constant::{Const, ConstId, Lanes};
 pub use immediate::*;
+pub use inline::{RawCode, RawId, RawOperand};
 pub use interface::*;
 pub use layout::{Layout, Layouts};
 pub use op::{Element, Op, OpFlags, Signature, Traits};

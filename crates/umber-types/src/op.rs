@@ -434,6 +434,11 @@ operations! {
     Print "print" Special [WRITES];
     /// A `u64`. The immediate is 0 for the wave's clock and 1 for the device's.
     Clock "clock" Special [READS WRITES];
+    /// [operand...]: the SPIR-V instruction that the immediate's `RawId` names. It may read and
+    /// write through the pointers that it is given, and any memory that other threads see.
+    Raw "raw" Special [READS WRITES CONVERGENT];
+    /// As `Raw`, for an instruction whose result depends on its operands alone.
+    RawPure "raw_pure" Special [GUARDED];
 
     // The shape of a function, which `umber-ir` describes. The HIR has none of these.
     Nop "nop" Special [STRUCTURE FREE];

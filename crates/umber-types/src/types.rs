@@ -7,7 +7,7 @@ use rustc_hash::FxHashMap;
 use umber_base::{IdVec, Name, Span, define_id};
 
 use crate::constant::Constants;
-use crate::{Buffer, ConstId, Image, LayoutRule, Scalar};
+use crate::{Buffer, ConstId, Image, LayoutRule, RawCode, RawId, Scalar};
 
 define_id!(pub TypeId);
 define_id!(pub StructId);
@@ -47,6 +47,8 @@ pub enum Type {
     AccelerationStructure,
     /// It lives in a variable, and is never loaded or stored.
     RayQuery,
+    /// A SPIR-V type that the source spelt by number. It is a plain value without parts.
+    Raw(RawId),
 }
 
 /// Which of a matrix's scalars are neighbours in memory, in this crate's sense of a column.
@@ -112,6 +114,7 @@ bitflags! {
         const RAY_QUERY = 1 << 6;
         const DEVICE_POINTER = 1 << 7;
         const PRECISE = 1 << 8;
+        const RAW = 1 << 9;
     }
 }
 
@@ -193,6 +196,8 @@ pub struct Types {
     structs: IdVec<StructId, Struct>,
     tuples: FxHashMap<Vec<TypeId>, TypeId>,
     pub(crate) constants: Constants,
+    pub(crate) raw_codes: IdVec<RawId, RawCode>,
+    pub(crate) raw_ids: FxHashMap<RawCode, RawId>,
 }
 
 impl Default for Types {
@@ -203,6 +208,8 @@ impl Default for Types {
             structs: IdVec::default(),
             tuples: FxHashMap::default(),
             constants: Constants::default(),
+            raw_codes: IdVec::default(),
+            raw_ids: FxHashMap::default(),
         };
         this.push(Type::Void);
         for &scalar in Scalar::ALL {
@@ -419,6 +426,7 @@ impl Types {
             Type::Struct(id) => self.struct_facts(&self[id].members),
             Type::Pointer(_) => leaf(0, 0, Contains::empty()),
             Type::DevicePointer { .. } => leaf(1, 1, Contains::DEVICE_POINTER),
+            Type::Raw(_) => leaf(1, 1, Contains::RAW),
             Type::RayQuery => leaf(0, 0, Contains::RAY_QUERY),
             Type::Image(_)
             | Type::Sampler { .. }
