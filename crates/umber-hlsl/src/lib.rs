@@ -1,12 +1,50 @@
-//! HLSL parser and checker.
+//! HLSL parser and checker: tokens in, HIR out.
+//!
+//! `parse` builds the syntax tree. `check` holds the language itself, and calls on `builtins` for
+//! intrinsics and object types, and on `stages` for what a shader shows to its host.
 //!
 //! This crate is internal to umber and has no stable interface.
+#![allow(dead_code, unused_imports)]
 
-pub mod ast;
+mod ast;
+mod builtins;
+mod check;
 mod headers;
 mod options;
-pub mod parse;
-pub mod scalar;
+mod parse;
+mod scalar;
+mod stages;
+
+use umber_base::{Diagnostics, Names, Reported};
+use umber_pp::{PragmaKind, Preprocessed};
+use umber_types::Types;
 
 pub use headers::bundled_header;
-pub use options::Version;
+pub use options::*;
+
+/// Checks one translation unit, and gives its HIR if there was no error.
+pub fn check(
+    source: &Preprocessed,
+    names: &mut Names,
+    types: &mut Types,
+    diagnostics: &mut Diagnostics,
+    options: &Options,
+) -> Result<umber_hir::Module, Reported> {
+    let packings = source
+        .pragmas
+        .iter()
+        .filter_map(|pragma| match pragma.kind {
+            PragmaKind::PackMatrix { row_major } => Some((pragma.token, row_major)),
+            _ => None,
+        });
+    let packings: Vec<_> = packings.collect();
+    let ast = parse::parse(
+        &source.tokens,
+        &packings,
+        options.version,
+        names,
+        diagnostics,
+    );
+    let module = check::Checker::new(&ast, names, types, diagnostics, options).run();
+    diagnostics.check().map(|()| module)
+}

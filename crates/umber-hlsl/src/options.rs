@@ -16,3 +16,20 @@ impl Version {
         ["2016", "2017", "2018", "2021", "202x"][self as usize]
     }
 }
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Target {
+    #[default]
+    Spirv,
+    Dxil,
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    pub version: Version,
+    pub target: Target,
+    /// `-enable-16bit-types`.
+    pub native_16bit: bool,
+    /// `-Zpr`.
+    pub row_major: bool,
+}

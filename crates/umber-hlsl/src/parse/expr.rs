@@ -302,7 +302,7 @@ impl Parser<'_> {
                 ExprKind::Construct(ty, self.arguments()?)
             }
             _ => match self.token.kind {
-                Number => return self.number(),
+                Number => self.number()?,
                 Character => self.character()?,
                 String => self.string()?,
                 LParen => return self.parenthesized(),

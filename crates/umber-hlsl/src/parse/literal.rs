@@ -3,24 +3,15 @@
 use umber_pp::TokenKind;
 
 use super::{Parse, Parser};
-use crate::ast::{ExprId, ExprKind, FloatSuffix, IntForm};
+use crate::ast::{ExprKind, FloatSuffix, IntForm};
 
 impl Parser<'_> {
-    pub(super) fn number(&mut self) -> Parse<ExprId> {
+    pub(super) fn number(&mut self) -> Parse<ExprKind> {
         let (name, span) = (self.token.name, self.advance());
-        let (digits, swizzles) = split_swizzles(&self.names[name]);
-        let (kind, swizzles) = (read_number(digits), swizzles.to_owned());
-        let kind = kind.map_err(|fault| {
+        read_number(&self.names[name]).map_err(|fault| {
             let message = format!("`{}` {fault}", &self.names[name]);
             self.error(span, message)
-        })?;
-        let mut value = self.node(kind, span);
-        for swizzle in swizzles.split('.').filter(|text| !text.is_empty()) {
-            self.grow(super::LINKS_PER_LEVEL)?;
-            let swizzle = self.names.intern(swizzle);
-            value = self.node(ExprKind::Member(value, swizzle), span);
-        }
-        Ok(value)
+        })
     }
 
     pub(super) fn character(&mut self) -> Parse<ExprKind> {
@@ -49,15 +40,6 @@ impl Parser<'_> {
             self.advance();
         }
         Ok(ExprKind::String(self.names.intern(&text)))
-    }
-}
-
-/// `1.xxx` is one token to the preprocessor.
-fn split_swizzles(text: &str) -> (&str, &str) {
-    let starts_swizzle = |pair: &[u8]| matches!(pair, [b'.', b'x' | b'r']);
-    match text.as_bytes().windows(2).position(starts_swizzle) {
-        Some(dot) => text.split_at(dot),
-        None => (text, ""),
     }
 }
 

@@ -174,7 +174,6 @@ impl Parser<'_> {
     fn describe(&self, token: Token) -> String {
         match (token.kind, token.kind.spelling()) {
             (TokenKind::End, _) => "the end of the file".into(),
-            (TokenKind::Unknown, _) => "a stray character".into(),
             (_, Some(spelling)) => format!("`{spelling}`"),
             (_, None) => format!("`{}`", &self.names[token.name]),
         }
