@@ -1,5 +1,7 @@
 //! What a compilation asks of the front end.
 
+use umber_types::{LayoutRule, Stage};
+
 /// The language version that `-HV` names.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Version {
@@ -32,4 +34,65 @@ pub struct Options {
     pub native_16bit: bool,
     /// `-Zpr`.
     pub row_major: bool,
+    pub profile: Profile,
+    /// `-E`. Without it the entry point is `main`; a library has those with `[shader]`.
+    pub entry: Option<String>,
+    pub packing: Packing,
+}
+
+/// What `-T` names.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Profile {
+    /// `None` for a library.
+    pub stage: Option<Stage>,
+    /// The minor number of shader model 6.
+    pub model: u8,
+}
+
+impl Default for Profile {
+    fn default() -> Self {
+        Self {
+            stage: None,
+            model: 8,
+        }
+    }
+}
+
+/// The family of rules that lays out buffers for SPIR-V. DXIL always has Direct3D's.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Packing {
+    #[default]
+    Relaxed,
+    /// `-fvk-use-gl-layout`.
+    OpenGl,
+    /// `-fvk-use-dx-layout`.
+    Direct3d,
+    /// `-fvk-use-scalar-layout`.
+    Scalar,
+}
+
+impl Options {
+    /// The rules of constant buffers, texture buffers and structured buffers.
+    fn rules(&self) -> [LayoutRule; 3] {
+        use LayoutRule::*;
+        match (self.target, self.packing) {
+            (Target::Dxil, _) | (_, Packing::Direct3d) => [D3dConstant, D3dConstant, D3dStructured],
+            (_, Packing::Relaxed) => [RelaxedStd140, RelaxedStd430, RelaxedStd430],
+            (_, Packing::OpenGl) => [Std140, Std430, Std430],
+            (_, Packing::Scalar) => [Scalar; 3],
+        }
+    }
+
+    pub fn constant_rule(&self) -> LayoutRule {
+        self.rules()[0]
+    }
+
+    pub fn texture_rule(&self) -> LayoutRule {
+        self.rules()[1]
+    }
+
+    /// Also that of push constants, shader records and device pointers.
+    pub fn structured_rule(&self) -> LayoutRule {
+        self.rules()[2]
+    }
 }

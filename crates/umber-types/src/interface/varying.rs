@@ -1,7 +1,7 @@
 //! The values that pass between stages, and those that the pipeline gives or takes.
 
 use bitflags::bitflags;
-use umber_base::Name;
+use umber_base::{Name, Names};
 
 use crate::GlobalId;
 
@@ -34,6 +34,14 @@ impl Varying {
         Self {
             builtin: Some(builtin),
             ..Self::default()
+        }
+    }
+
+    /// The semantic with its index.
+    pub fn spelling(&self, names: &Names) -> String {
+        match self.semantic_index {
+            0 if !self.spells_index => names[self.semantic].into(),
+            index => format!("{}{index}", &names[self.semantic]),
         }
     }
 }
