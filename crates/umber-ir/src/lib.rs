@@ -4,5 +4,8 @@
 //! This crate is internal to umber and has no stable interface.
 
 mod function;
+pub mod text;
+mod verify;
 
 pub use function::{Function, Inst, InstId, Module, Value};
+pub use verify::{Fault, assert_valid, verify};

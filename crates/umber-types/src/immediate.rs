@@ -14,13 +14,15 @@ macro_rules! immediates {
         }
 
         impl $name {
+            pub const ALL: &[Self] = &[$(Self::$case,)*];
+
             pub const fn immediate(self) -> u32 {
                 self as u32
             }
 
             /// Reads the low byte.
             pub const fn from_immediate(immediate: u32) -> Self {
-                [$(Self::$case,)*][immediate as u8 as usize]
+                Self::ALL[immediate as u8 as usize]
             }
         }
     )*};

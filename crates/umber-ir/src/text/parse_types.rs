@@ -83,7 +83,9 @@ impl<'a> Reader<'a> {
     pub fn case<T: Copy + Debug>(&mut self, cases: &[T]) -> Parsed<T> {
         let word = self.token();
         let found = cases.iter().find(|case| format!("{case:?}") == word);
-        found.copied().ok_or(format!("`{word}` is none of {cases:?}"))
+        found
+            .copied()
+            .ok_or(format!("`{word}` is none of {cases:?}"))
     }
 
     /// Items between commas, up to whatever closes a list.

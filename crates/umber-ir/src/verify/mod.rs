@@ -29,10 +29,11 @@ pub struct Fault {
 /// The first fault. A function without code is not checked, and nothing may call it.
 pub fn verify(module: &Module, types: &Types) -> Result<(), Fault> {
     let entries = module.interface.entry_points.iter();
-    for function in entries.flat_map(|entry| entry.patch_function.into_iter().chain([entry.function])) {
-        let is_plain = |it: &Function| {
-            it.result == TypeId::VOID && it.parameters(InstId(0)).next().is_none()
-        };
+    for function in
+        entries.flat_map(|entry| entry.patch_function.into_iter().chain([entry.function]))
+    {
+        let is_plain =
+            |it: &Function| it.result == TypeId::VOID && it.parameters(InstId(0)).next().is_none();
         if !module.functions.get(function).is_some_and(is_plain) {
             return Err(Fault {
                 function,
@@ -226,20 +227,31 @@ impl Verifier<'_> {
                 self.open_construct(id)
             }
             Op::Exit => {
-                let target = self.open.binary_search_by_key(&function.link(id), |it| it.first);
+                let target = self
+                    .open
+                    .binary_search_by_key(&function.link(id), |it| it.first);
                 let target = target.map_err(|_| "the exit names no enclosing construct")?;
                 self.check_passed(operands, function, self.open[target].end.next())
             }
             Op::Repeat => {
                 let innermost = self.open.last().map(|construct| construct.first);
                 let is_own = |first| first == function.link(id) && function[first].op == Op::Loop;
-                require(innermost.is_some_and(is_own), "it is not in its loop's own region")?;
+                require(
+                    innermost.is_some_and(is_own),
+                    "it is not in its loop's own region",
+                )?;
                 self.check_passed(operands, function, function.link(id).next())
             }
             Op::Return => {
-                require(self.open.is_empty(), "it is not in the function's own region")?;
+                require(
+                    self.open.is_empty(),
+                    "it is not in the function's own region",
+                )?;
                 require(!self.is_pointer(function.result), "a pointer is returned")?;
-                require(only == Some(function.result), "the result has the wrong type")
+                require(
+                    only == Some(function.result),
+                    "the result has the wrong type",
+                )
             }
             Op::Call => {
                 let callee = self.module.functions.get(FunctionId(inst.immediate));

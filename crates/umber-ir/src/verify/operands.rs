@@ -17,9 +17,7 @@ pub(super) fn fit(module: &Module, types: &Types, function: &Function, id: InstI
     let operands: SmallVec<[TypeId; 4]> = operands.collect();
     let (ty, first) = (inst.ty, operands.first().copied().unwrap_or_default());
     let are_alike = |count: u8, kinds| {
-        operands.len() == count.into()
-            && is(first, kinds)
-            && operands.iter().all(|&it| it == first)
+        operands.len() == count.into() && is(first, kinds) && operands.iter().all(|&it| it == first)
     };
     let special = Special {
         module,
@@ -197,7 +195,9 @@ impl Special<'_> {
             _ => None,
         };
         Some(match self.op {
-            Op::Variable => takes!(self, [] if pointee.is_some_and(|it| self.pointee(it).is_none())),
+            Op::Variable => {
+                takes!(self, [] if pointee.is_some_and(|it| self.pointee(it).is_none()))
+            }
             Op::Global => {
                 let global = self.module.interface.globals.get(GlobalId(self.immediate));
                 global.is_some_and(|global| match global.role.space() {
@@ -258,7 +258,9 @@ impl Special<'_> {
             Op::Combine => takes!(self, [_, sampler] if self.image(false).is_some()
                 && matches!(self.types[sampler], Type::Sampler { .. })
                 && matches!(self.types[self.ty], Type::SampledImage(_))),
-            Op::ImageOf => self.image(true).is_some() && matches!(self.types[self.ty], Type::Image(_)),
+            Op::ImageOf => {
+                self.image(true).is_some() && matches!(self.types[self.ty], Type::Image(_))
+            }
             Op::Sample | Op::SampleExplicit | Op::Gather | Op::ImageLod => {
                 self.image(true).is_some() && self.has_announced(2) && at(ScalarKinds::FLOAT)
             }
