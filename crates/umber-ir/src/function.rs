@@ -4,7 +4,8 @@ use std::ops::Index;
 
 use umber_base::{IdVec, List, Name, Pool, Span, define_id};
 use umber_types::{
-    ConstId, FunctionId, GlobalId, Hint, Interface, Op, OpFlags, Space, Type, TypeId, Types,
+    ConstId, FunctionId, GlobalFlags, GlobalId, Hint, Interface, Op, OpFlags, Space, Traits, Type,
+    TypeId, Types,
 };
 
 define_id! {
@@ -142,6 +143,22 @@ impl Function {
         &self.operands[self[id].operands]
     }
 
+    /// Makes it a `Nop`.
+    pub fn erase(&mut self, id: InstId) {
+        let inst = &mut self.insts[id];
+        (inst.op, inst.ty, inst.immediate) = (Op::Nop, TypeId::VOID, 0);
+        (inst.operands, inst.hint) = (List::EMPTY, Hint::None);
+    }
+
+    /// Whether each lane of its result depends on that lane of each operand alone.
+    pub fn is_lanewise(&self, id: InstId, types: &Types) -> bool {
+        let inst = &self[id];
+        match (inst.op, self.operands(id)) {
+            (Op::Bitcast, &[from]) => self.type_of(from, types).lanes() == inst.ty.lanes(),
+            (op, _) => op.is(Traits::LANEWISE),
+        }
+    }
+
     /// The instruction and its operands, if `value` is the result of `op`.
     #[inline]
     pub fn matches(&self, value: Value, op: Op) -> Option<(&Inst, &[Value])> {
@@ -234,6 +251,34 @@ impl Function {
             Op::Counter | Op::TexelAt | Op::Dereference => Space::Device,
             _ => Space::Unknown,
         }
+    }
+
+    /// Whether loading through `pointer` twice always gives the same value.
+    pub fn is_immutable(&self, pointer: Value, types: &Types, interface: &Interface) -> bool {
+        let is_volatile =
+            |id: GlobalId| interface.globals[id].flags.contains(GlobalFlags::VOLATILE);
+        self.space_of(pointer, types, interface).is_immutable()
+            && !self.global_of(pointer).is_some_and(is_volatile)
+    }
+
+    /// Whether `pointer` is a fixed place in an input or a constant buffer, so that loading it is pure.
+    pub fn is_fixed_constant(&self, pointer: Value, types: &Types, interface: &Interface) -> bool {
+        let mut place = pointer;
+        while let Some((_, &[base, index])) = self.matches(place, Op::Element) {
+            let count = types.part_count(types.pointee(self.type_of(base, types)));
+            let index = index.as_const().and_then(|index| types.as_bits(index));
+            if index
+                .zip(count)
+                .is_none_or(|(index, count)| index >= count.into())
+            {
+                return false;
+            }
+            place = base;
+        }
+        let root = self
+            .matches(place, Op::Contents)
+            .map_or(place, |(_, operands)| operands[0]);
+        self.matches(root, Op::Global).is_some() && self.is_immutable(pointer, types, interface)
     }
 }
 

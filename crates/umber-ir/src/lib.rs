@@ -3,9 +3,11 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod builder;
 mod function;
 pub mod text;
 mod verify;
 
+pub use builder::{Builder, Construct, Folding, Loses, Values, Variable};
 pub use function::{Function, Inst, InstId, Module, Value};
 pub use verify::{Fault, assert_valid, verify};
