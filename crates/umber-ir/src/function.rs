@@ -188,6 +188,17 @@ impl Function {
         marker
     }
 
+    /// The exits from the construct that `opener` opens, among the instructions `from..to`.
+    pub fn exits_between(
+        &self,
+        opener: InstId,
+        from: InstId,
+        to: InstId,
+    ) -> impl Iterator<Item = InstId> {
+        from.until(to)
+            .filter(move |&id| self[id].op == Op::Exit && self.link(id) == opener)
+    }
+
     /// The run of `Parameter`s that starts at `first`: the function's, or the one after a marker.
     pub fn parameters(&self, first: InstId) -> impl Iterator<Item = InstId> + Clone {
         let is_parameter = |id: &InstId| {
