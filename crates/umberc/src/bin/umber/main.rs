@@ -1,0 +1,73 @@
+//! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
+
+mod verbs;
+mod write;
+
+use std::ffi::OsString;
+use std::io::{IsTerminal, Write};
+use std::path::Path;
+use std::process::ExitCode;
+
+use umber::Job;
+
+const REFUSED: u8 = 1;
+const WRONG_USAGE: u8 = 2;
+const BUG: u8 = 101;
+
+/// Enough for the deepest nesting within the limits, in a build without optimization.
+const LARGE_STACK: usize = 256 << 20;
+
+fn main() -> ExitCode {
+    // A thread costs start-up time, and only small stacks and large frames call for one.
+    if cfg!(unix) && !cfg!(debug_assertions) {
+        return run().into();
+    }
+    let thread = std::thread::Builder::new()
+        .stack_size(LARGE_STACK)
+        .spawn(run);
+    thread
+        .map_or_else(|_| run(), |thread| thread.join().unwrap_or(BUG))
+        .into()
+}
+
+fn run() -> u8 {
+    let arguments: Vec<OsString> = std::env::args_os().collect();
+    let is_dxc = |name: &OsString| {
+        let stem = Path::new(name).file_stem();
+        stem.is_some_and(|stem| stem.eq_ignore_ascii_case("dxc"))
+    };
+    let jobs = match &arguments[..] {
+        [program, rest @ ..] if is_dxc(program) => Job::from_dxc_args(rest).map(|job| vec![job]),
+        [_, verb, rest @ ..] if verb == "dxc" => Job::from_dxc_args(rest).map(|job| vec![job]),
+        _ => verbs::jobs(arguments),
+    };
+    match jobs {
+        Ok(jobs) => jobs.iter().map(finish).max().unwrap_or(0),
+        Err(error) => fail(error, WRONG_USAGE),
+    }
+}
+
+fn finish(job: &Job) -> u8 {
+    let report = job.run(wants_colour());
+    say(report.messages());
+    match write::write_all(report.outputs()) {
+        Ok(()) if report.succeeded() => 0,
+        Ok(()) => REFUSED,
+        Err(message) => fail(message, REFUSED),
+    }
+}
+
+fn wants_colour() -> bool {
+    let variable = |name| std::env::var_os(name).unwrap_or_default();
+    std::io::stderr().is_terminal() && variable("NO_COLOR").is_empty() && variable("TERM") != "dumb"
+}
+
+fn fail(message: impl std::fmt::Display, status: u8) -> u8 {
+    say(&format!("error: {message}\n"));
+    status
+}
+
+/// One write, so that the messages of parallel builds don't mix.
+fn say(text: &str) {
+    _ = std::io::stderr().write_all(text.as_bytes());
+}

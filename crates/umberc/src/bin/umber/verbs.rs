@@ -1,0 +1,128 @@
+//! umber's own verbs. Their options are other spellings of DXC's, which may follow `--`.
+
+use std::ffi::OsString;
+
+use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use umber::{Job, UsageError};
+
+/// The long name, the short one, the value, DXC's spelling, and the help.
+type Shared = (&'static str, char, &'static str, &'static str, &'static str);
+
+const SHARED: [Shared; 5] = [
+    (
+        "profile",
+        'T',
+        "PROFILE",
+        "-T",
+        "Stage and shader model, such as ps_6_0 [default: from the file's name or its [shader] attributes]",
+    ),
+    (
+        "entry",
+        'E',
+        "NAME",
+        "-E",
+        "The entry point [default: main]",
+    ),
+    ("define", 'D', "NAME[=VALUE]", "-D", "Define a macro"),
+    (
+        "include",
+        'I',
+        "FOLDER",
+        "-I",
+        "Look for includes in a folder",
+    ),
+    (
+        "warn",
+        'W',
+        "[no-]GROUP",
+        "-W",
+        "Turn a group of warnings on or off; -Werror makes them errors",
+    ),
+];
+
+fn command() -> Command {
+    let text = |name| Arg::new(name).value_parser(value_parser!(OsString));
+    let verb = |name, about| {
+        let shared = SHARED.map(|(long, short, value, _, help)| {
+            let option = text(long).long(long).short(short).value_name(value);
+            option.help(help).action(ArgAction::Append)
+        });
+        let rest = text("dxc")
+            .value_name("DXC-OPTION")
+            .last(true)
+            .num_args(0..);
+        Command::new(name)
+            .about(about)
+            .arg(
+                text("file")
+                    .value_name("FILE")
+                    .required(true)
+                    .help("The source"),
+            )
+            .args(shared)
+            .arg(rest.help("Further options, as `umber dxc --help` lists them"))
+    };
+    let output = text("output").long("output").short('o').value_name("OUT");
+    let target = Arg::new("target").long("target").value_name("TARGET");
+    let build = verb("build", "Compile a shader")
+        .arg(output.help("Where to write it [default: FILE with the extension .spv]"))
+        .arg(
+            target
+                .value_parser(["spirv", "dxil"])
+                .default_value("spirv")
+                .help("What to compile to"),
+        );
+    let check = verb(
+        "check",
+        "Report what is wrong with shaders, and write nothing",
+    );
+    Command::new("umber")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("A shader compiler: HLSL to optimized SPIR-V")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .subcommand(build)
+        .subcommand(check.mut_arg("file", |file| file.num_args(1..)))
+        .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
+}
+
+/// Exits after `--help`, `--version` or wrong usage.
+pub fn jobs(arguments: Vec<OsString>) -> Result<Vec<Job>, UsageError> {
+    let matches = command().get_matches_from(arguments);
+    let Some((verb, matches)) = matches.subcommand() else {
+        return Ok(Vec::new());
+    };
+    let job = |file: &OsString| {
+        let mut arguments = dxc_arguments(matches);
+        if verb == "check" {
+            return Job::check(file, arguments);
+        }
+        let target = matches.get_one::<String>("target");
+        if target.is_some_and(|target| target == "spirv") {
+            arguments.push("-spirv".into());
+        }
+        for output in values(matches, "output") {
+            arguments.extend(["-Fo".into(), output.clone()]);
+        }
+        Job::build(file, arguments)
+    };
+    values(matches, "file").map(job).collect()
+}
+
+fn values<'a>(matches: &'a ArgMatches, name: &str) -> impl Iterator<Item = &'a OsString> {
+    matches.get_many(name).into_iter().flatten()
+}
+
+fn dxc_arguments(matches: &ArgMatches) -> Vec<OsString> {
+    let mut arguments = Vec::new();
+    for (long, _, _, spelling, _) in SHARED {
+        for value in values(matches, long) {
+            match spelling {
+                "-W" => arguments.push([spelling.as_ref(), &**value].into_iter().collect()),
+                _ => arguments.extend([spelling.into(), value.clone()]),
+            }
+        }
+    }
+    arguments.extend(values(matches, "dxc").cloned());
+    arguments
+}

@@ -1,0 +1,185 @@
+//! What can be settled only when all arguments are known: defaults, and options that conflict.
+
+use std::path::PathBuf;
+
+use umber_hlsl::{Packing, Profile, Version};
+use umber_spirv::{DebugInfo, Language};
+
+use super::Defaults;
+use super::values::stage_of_file;
+use crate::job::{Goal, Settings};
+
+#[derive(Default)]
+pub(super) struct Draft {
+    pub job: Settings,
+    /// Counts options and inputs.
+    pub position: usize,
+    /// Each with its position.
+    inputs: Vec<(usize, PathBuf)>,
+    preprocess_position: Option<usize>,
+    pub unknown: Vec<String>,
+    pub allows_unknown: bool,
+    pub profile: Option<Profile>,
+    pub entry: Option<String>,
+    pub row_major: bool,
+    pub column_major: bool,
+    pub packings: Vec<Packing>,
+    pub wants_depfile: bool,
+    pub wants_debug_info: bool,
+    pub debug_info: Option<DebugInfo>,
+}
+
+fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+    if holds { Ok(()) } else { Err(otherwise.into()) }
+}
+
+impl Draft {
+    pub fn new(job: Settings) -> Self {
+        let named = (!job.input.as_os_str().is_empty()).then(|| (0, job.input.clone()));
+        Self {
+            job,
+            inputs: named.into_iter().collect(),
+            ..Self::default()
+        }
+    }
+
+    pub fn add_input(&mut self, path: &str) {
+        self.inputs.push((self.position, path.into()));
+    }
+
+    /// Of two goals, the one that does less wins.
+    pub fn aim_for(&mut self, goal: Goal) {
+        self.job.goal = self.job.goal.max(goal);
+    }
+
+    pub fn preprocess(&mut self) {
+        self.aim_for(Goal::Preprocess);
+        self.preprocess_position = Some(self.position);
+    }
+
+    pub fn finish(mut self, defaults: Defaults) -> Result<Settings, String> {
+        if self.job.goal >= Goal::Version {
+            return Ok(self.job);
+        }
+        if let (Some(option), false) = (self.unknown.first(), self.allows_unknown) {
+            return Err(format!(
+                "there is no option `{option}`; `umber dxc --help` lists them"
+            ));
+        }
+        self.settle_input()?;
+        self.settle_outputs(defaults)?;
+        self.settle_profile(defaults)?;
+        self.settle_layout()?;
+        self.settle_target()?;
+        Ok(self.job)
+    }
+
+    fn settle_input(&mut self) -> Result<(), String> {
+        // `-P OUT IN` is how FXC and older releases of DXC name the preprocessed file.
+        let after_option = self.preprocess_position.map(|position| position + 1);
+        let output = self
+            .inputs
+            .iter()
+            .position(|input| Some(input.0) == after_option);
+        if let (Some(index), 2, None) = (output, self.inputs.len(), &self.job.paths.preprocessed) {
+            self.job.paths.preprocessed = Some(self.inputs.remove(index).1);
+        }
+        self.inputs.dedup_by(|a, b| a.1 == b.1);
+        match &self.inputs[..] {
+            [] => Err("name a source file; `umber dxc --help` lists the options".into()),
+            [(_, only)] => {
+                self.job.input.clone_from(only);
+                Ok(())
+            }
+            [(_, first), (_, second), ..] => {
+                let (first, second) = (first.display(), second.display());
+                Err(format!(
+                    "both `{first}` and `{second}` are taken as the source file"
+                ))
+            }
+        }
+    }
+
+    fn settle_outputs(&mut self, defaults: Defaults) -> Result<(), String> {
+        let Settings {
+            goal,
+            input,
+            paths,
+            header_variable,
+            ..
+        } = &mut self.job;
+        if self.wants_depfile {
+            paths
+                .depfile
+                .get_or_insert_with(|| input.with_extension("d"));
+        }
+        match *goal {
+            Goal::Preprocess => {
+                _ = paths
+                    .preprocessed
+                    .get_or_insert_with(|| input.with_extension("i"))
+            }
+            Goal::Compile if paths.names_code() => {}
+            Goal::Compile if defaults == Defaults::Umber => {
+                paths.module = Some(input.with_extension("spv"))
+            }
+            Goal::Compile if paths.depfile.is_some() => *goal = Goal::Dependencies,
+            _ => {}
+        }
+        if paths.header.is_none() {
+            return require(header_variable.is_none(), "`-Vn` needs `-Fh`");
+        }
+        let entry = self.entry.as_deref().unwrap_or("main");
+        header_variable.get_or_insert_with(|| format!("g_{entry}"));
+        Ok(())
+    }
+
+    fn settle_profile(&mut self, defaults: Defaults) -> Result<(), String> {
+        let is_needed = defaults == Defaults::Dxc && self.job.goal == Goal::Compile;
+        require(
+            self.profile.is_some() || !is_needed,
+            "name a profile, such as `-T ps_6_0`",
+        )?;
+        let profile = self.profile.unwrap_or_else(|| Profile {
+            stage: stage_of_file(&self.job.input.to_string_lossy()),
+            ..Profile::default()
+        });
+        let hlsl = &mut self.job.hlsl;
+        hlsl.profile = profile;
+        // Build scripts pass `-E` to each profile, and a library takes no notice.
+        let is_library = self.profile.is_some() && profile.stage.is_none();
+        hlsl.entry = self.entry.take().filter(|_| !is_library);
+        let has_16_bits = profile.model >= 2 && hlsl.version >= Version::V2018;
+        require(
+            has_16_bits || !hlsl.native_16bit,
+            "`-enable-16bit-types` needs shader model 6.2 and HLSL 2018, or later ones",
+        )
+    }
+
+    fn settle_layout(&mut self) -> Result<(), String> {
+        require(
+            !(self.row_major && self.column_major),
+            "`-Zpr` and `-Zpc` exclude each other",
+        )?;
+        self.job.hlsl.row_major = self.row_major;
+        self.packings.dedup();
+        self.job.hlsl.packing = self.packings.pop().unwrap_or_default();
+        require(
+            self.packings.is_empty(),
+            "only one `-fvk-use-...-layout` can apply",
+        )
+    }
+
+    fn settle_target(&mut self) -> Result<(), String> {
+        let spirv = &mut self.job.spirv;
+        let shader_model = 600 + 10 * u32::from(self.job.hlsl.profile.model);
+        spirv.language = Language::Hlsl { shader_model };
+        let all = self.wants_debug_info;
+        spirv.debug = self.debug_info.take().unwrap_or(DebugInfo {
+            file: all,
+            source: all,
+            lines: all,
+        });
+        Ok(())
+    }
+}

@@ -1,0 +1,320 @@
+//! Each option that DXC has, and what umber makes of it. `umber dxc --help` prints this table.
+
+use umber_hlsl::{Packing, Target};
+use umber_spirv::{Environment};
+
+use super::finish::Draft;
+use super::values::{
+    choice, debug_info, hexadecimal, none_of, number, profile,
+    version,
+};
+use crate::job::Goal;
+use crate::render::PlaceFormat;
+
+pub(super) struct Row {
+    /// Without the leading `-` or `/`.
+    pub names: &'static [&'static str],
+    /// A word for each value.
+    pub values: &'static str,
+    pub effect: Effect,
+    pub help: &'static str,
+}
+
+impl Row {
+    pub fn value_count(&self) -> usize {
+        self.values.split_ascii_whitespace().count()
+    }
+
+    /// Whether its value can't be the next argument.
+    pub fn is_joined_only(&self) -> bool {
+        matches!(self.names[0], "W" | "verify") || self.names[0].ends_with('=')
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) enum Effect {
+    Flag(fn(&mut Draft)),
+    Text(fn(&mut Draft, &str)),
+    Parsed(fn(&mut Draft, &[&str]) -> Result<(), String>),
+    /// No host could tell the difference.
+    Ignored,
+    /// It would change the output, and umber can't do that yet.
+    Lacking,
+    /// It is about DXC's own machinery, or a tool other than a compiler.
+    Refused,
+}
+
+impl Effect {
+    pub fn heading(self) -> &'static str {
+        match self {
+            Flag(_) | Text(_) | Parsed(_) => "Honoured",
+            Ignored => "Accepted, and harmless to ignore",
+            Lacking => "Refused, since umber lacks them so far",
+            Refused => "Refused",
+        }
+    }
+}
+
+use Effect::*;
+
+macro_rules! rows {
+    ($($($name:literal)|+ $([$values:literal])? => $effect:expr, $help:literal;)*) => {
+        &[$(Row { names: &[$($name),+], values: concat!($($values)?), effect: $effect, help: $help }),*]
+    };
+}
+
+#[rustfmt::skip]
+pub(super) const OPTIONS: &[Row] = rows! {
+    // What to compile.
+    "spirv" => Flag(|d| d.job.hlsl.target = Target::Spirv),
+        "Compile to SPIR-V";
+    "T" ["PROFILE"] => Parsed(|d, v| profile(v[0]).map(|p| d.profile = Some(p))),
+        "Stage and shader model: vs, hs, ds, gs, ps, cs, as, ms or lib, then _6_0 and up";
+    "E" ["NAME"] => Text(|d, v| d.entry = Some(v.into())),
+        "The entry point; by default main";
+    "HV" ["YEAR"] => Parsed(|d, v| version(v[0]).map(|v| d.job.hlsl.version = v)),
+        "Language version: 2016, 2017, 2018, 2021 (the default) or 202x";
+    "enable-16bit-types" => Flag(|d| d.job.hlsl.native_16bit = true),
+        "Make half and the minimum precision types 16 bits wide";
+    "Zpr" => Flag(|d| d.row_major = true),
+        "Store matrices by rows";
+    "Zpc" => Flag(|d| d.column_major = true),
+        "Store matrices by columns, which is the default";
+
+    // The preprocessor.
+    "D" ["NAME[=BODY]"] => Text(|d, v| d.job.defines.push(v.into())),
+        "Define a macro; the default body is 1";
+    "I" ["FOLDER"] => Text(|d, v| d.job.include_folders.push(v.replace('\\', "/").into())),
+        "Look for includes in a folder";
+    "flegacy-macro-expansion" => Flag(|d| d.job.legacy_macro_expansion = true),
+        "Expand the operands of ## before pasting them, as FXC did";
+    "ignore-line-directives" => Flag(|d| d.job.ignore_line_directives = true),
+        "Give real places in spite of #line";
+    "H" | "Vi" => Flag(|d| d.job.lists_includes = true),
+        "List the included files on standard error";
+    "encoding" ["utf8"] => Parsed(|_, v| choice(v[0], &[("utf8", ())])),
+        "Text is UTF-8; a source with a byte order mark may also be UTF-16";
+
+    // Outputs.
+    "Fo" ["FILE"] => Text(|d, v| d.job.paths.module = Some(v.into())),
+        "Write the module";
+    "Fc" ["FILE"] => Text(|d, v| d.job.paths.disassembly = Some(v.into())),
+        "Write its disassembly, which without -Fo, -Fc and -Fh goes to standard output";
+    "Fh" ["FILE"] => Text(|d, v| d.job.paths.header = Some(v.into())),
+        "Write the module as a C array";
+    "Vn" ["NAME"] => Text(|d, v| d.job.header_variable = Some(v.into())),
+        "The name of that array; by default g_ and the entry point";
+    "Fe" ["FILE"] => Text(|d, v| d.job.paths.messages = Some(v.into())),
+        "Write errors and warnings to a file";
+    "P" | "Po" => Flag(Draft::preprocess),
+        "Only preprocess, to the source's name with the extension .i";
+    "Fi" ["FILE"] => Text(|d, v| d.job.paths.preprocessed = Some(v.into())),
+        "Where -P writes";
+    "M" => Flag(|d| d.aim_for(Goal::Dependencies)),
+        "Only print a Make rule that lists the files read";
+    "MD" => Flag(|d| d.wants_depfile = true),
+        "Write that rule to the source's name with the extension .d";
+    "MF" ["FILE"] => Text(|d, v| d.job.paths.depfile = Some(v.into())),
+        "Write that rule to a file";
+
+    // Optimization and arithmetic.
+    "Od" | "O0" | "fcgl" => Lacking,
+        "Do only what a valid module needs";
+    "O1" | "O2" | "O3" => Lacking,
+        "Optimize, which is the default; the three are the same";
+    "Gis" => Lacking,
+        "Compute floats exactly as written";
+    "ffinite-math-only" => Flag(|d| d.job.spirv.finite_math = true),
+        "Let min and max assume that there is no NaN";
+    "fno-finite-math-only" => Flag(|d| d.job.spirv.finite_math = false),
+        "Undo -ffinite-math-only";
+    "denorm" ["MODE"] => Lacking,
+        "32-bit denormals: any, preserve or ftz";
+
+    // Messages.
+    "W" ["[no-]GROUP"] => Text(|d, v| d.job.warnings.switches.push(v.into())),
+        "Turn warnings on or off; also -Werror, -Werror=GROUP and -Wno-error=GROUP";
+    "WX" => Flag(|d| d.job.warnings.switches.push("error".into())),
+        "Make warnings errors";
+    "no-warnings" => Flag(|d| d.job.warnings.hide_all = true),
+        "Show no warnings";
+    "ferror-limit=" ["N"] => Parsed(|d, v| number(v[0]).map(|n| d.job.messages.error_limit = std::num::NonZero::new(n))),
+        "Show at most N errors";
+    "fdiagnostics-format=" ["STYLE"] => Parsed(|d, v| choice(v[0], PLACE_FORMATS).map(|f| d.job.messages.place_format = f)),
+        "How a place is written: clang, msvc or vi";
+    "fdiagnostics-color" => Flag(|d| d.job.messages.colour = Some(true)),
+        "Colour messages even without a terminal";
+    "fdiagnostics-color=" ["WHEN"] => Parsed(|d, v| choice(v[0], COLOURS).map(|c| d.job.messages.colour = c)),
+        "Colour messages: always, never or auto";
+    "fdiagnostics-show-option" => Flag(|d| d.job.messages.hide_groups = false),
+        "Name each warning's group, which is the default";
+    "fno-diagnostics-show-option" => Flag(|d| d.job.messages.hide_groups = true),
+        "Don't name it";
+    "Qunused-arguments" => Flag(|d| d.allows_unknown = true),
+        "Skip unknown options";
+
+    // The SPIR-V module.
+    "fspv-target-env=" ["ENVIRONMENT"] => Parsed(|d, v| environment(v[0]).map(|e| d.job.spirv.environment = e)),
+        "vulkan1.0 (the default) to vulkan1.4, vulkan1.1spirv1.4 or universal1.5";
+    "fspv-extension=" ["NAME"] => Text(|d, v| d.job.spirv.extensions.push(v.into())),
+        "Permit only the extensions so named; KHR names all of Khronos's";
+    "fspv-entrypoint-name=" ["NAME"] => Lacking,
+        "The entry point's name in the module";
+    "Zi" => Flag(|d| d.wants_debug_info = true),
+        "Embed the source and its lines";
+    "fspv-debug=" ["WHAT"] => Parsed(|d, v| debug_info(v[0], d.debug_info.get_or_insert_default())),
+        "Embed only some of that: file, source, line or tool";
+    "fspv-reflect" => Lacking,
+        "Add semantics, counters and HLSL type names as decorations";
+    "fspv-preserve-bindings" => Flag(|d| d.job.spirv.preserve_bindings = true),
+        "Keep unused resources";
+    "fspv-preserve-interface" => Lacking,
+        "Keep unused inputs and outputs";
+    "fspv-enable-maximal-reconvergence" => Lacking,
+        "Ask for the MaximallyReconvergesKHR execution mode";
+    "fspv-use-vulkan-memory-model" => Flag(|d| d.job.spirv.vulkan_memory_model = true),
+        "Use the Vulkan memory model";
+    "fspv-use-unknown-image-format" => Flag(|d| d.job.spirv.unknown_image_format = true),
+        "Don't infer the formats of storage images";
+    "fspv-max-id" ["HEX"] => Parsed(|d, v| hexadecimal(v[0]).map(|id| d.job.spirv.max_id = Some(id))),
+        "The highest id that the module may use";
+
+    // Buffer layouts.
+    "fvk-use-dx-layout" => Flag(|d| d.packings.push(Packing::Direct3d)),
+        "Lay out buffers as Direct3D does";
+    "fvk-use-gl-layout" => Flag(|d| d.packings.push(Packing::OpenGl)),
+        "Lay out buffers by std140 and std430";
+    "fvk-use-scalar-layout" => Flag(|d| d.packings.push(Packing::Scalar)),
+        "Align everything in buffers as its scalars";
+
+    // Bindings.
+    "fvk-b-shift" ["N SPACE"] => Lacking,
+        "Add N to the bindings of b registers in a space, or in `all`";
+    "fvk-t-shift" ["N SPACE"] => Lacking,
+        "The same for t registers";
+    "fvk-s-shift" ["N SPACE"] => Lacking,
+        "The same for s registers";
+    "fvk-u-shift" ["N SPACE"] => Lacking,
+        "The same for u registers";
+    "fvk-auto-shift-bindings" => Lacking,
+        "Shift resources without a register too";
+    "fvk-bind-register" | "vkbr" ["REGISTER SPACE BINDING SET"] => Lacking,
+        "Bind one register; each resource then needs such an option";
+    "fvk-bind-globals" ["BINDING SET"] => Lacking,
+        "Bind $Globals";
+    "fvk-bind-resource-heap" ["BINDING SET"] => Lacking,
+        "Bind ResourceDescriptorHeap";
+    "fvk-bind-sampler-heap" ["BINDING SET"] => Lacking,
+        "Bind SamplerDescriptorHeap";
+    "fvk-bind-counter-heap" ["BINDING SET"] => Lacking,
+        "Bind the counters of the heap's buffers";
+    "auto-binding-space" ["SPACE"] => Lacking,
+        "The set of resources that name none";
+    "fspv-flatten-resource-arrays" => Lacking,
+        "Give each element of an array of resources a binding of its own";
+
+    // Inputs and outputs.
+    "fvk-stage-io-order=" ["ORDER"] => Lacking,
+        "Number locations as declared (decl) or by semantic (alpha)";
+    "pack-optimized" | "pack_optimized" => Lacking,
+        "Let small inputs and outputs share a location";
+    "fvk-invert-y" => Lacking,
+        "Negate the y of the position that is written";
+    "fvk-use-dx-position-w" => Lacking,
+        "Give a pixel shader the position's w, not its reciprocal";
+    "fvk-support-nonzero-base-vertex" => Lacking,
+        "Count SV_VertexID from the draw's first vertex";
+    "fvk-support-nonzero-base-instance" => Lacking,
+        "Count SV_InstanceID from the draw's first instance";
+
+    // About umber itself.
+    "ftime-report" => Flag(|d| d.job.reports_times = true),
+        "Print the time of each phase on standard error";
+    "print-after-all" | "print-before-all" | "fspv-print-all" => Flag(|d| d.job.prints_ir = true),
+        "Print umber's IR after each step; its form may change at any time";
+    "help" | "-help" | "-help-hidden" | "?" => Flag(|d| d.aim_for(Goal::Help)),
+        "Print this list";
+    "-version" => Flag(|d| d.aim_for(Goal::Version)),
+        "Print umber's version";
+
+    "Ges" | "pack-prefix-stable" | "pack_prefix_stable" | "fspv-use-emulated-heap" | "res-may-alias" | "res_may_alias"
+    | "nologo" | "-all-warnings" => Ignored,
+        "umber always works this way";
+    "Vd" | "disable-exception-handling" | "fdisable-loc-tracking" | "verbose" | "v" => Ignored,
+        "umber has no such step to turn on or off";
+    "Gfa" | "Gfp" | "all-resources-bound" | "all_resources_bound" | "fspv-reduce-load-size" | "fspv-fix-func-call-arguments"
+    | "fnew-inlining-behavior" | "preserve-intermediate-values" | "enable-lifetime-markers" | "disable-lifetime-markers"
+    | "force-zero-store-lifetimes" | "ignore-opt-semdefs" => Ignored,
+        "Hints to DXC's optimizer";
+    "opt-enable" | "opt-disable" | "memdep-block-scan-limit" | "ignore-semdef" | "override-semdef" ["VALUE"] => Ignored,
+        "More such hints";
+    "opt-select" ["PASS VARIANT"] => Ignored,
+        "Another such hint";
+    "Oconfig=" ["PASSES"] => Ignored,
+        "umber runs its own passes";
+    "Qembed_debug" | "Qstrip_debug" | "Qstrip_priv" | "Qstrip_reflect" | "Qstrip_reflect_from_dxil" | "Qstrip_rootsignature"
+    | "Qkeep_reflect_in_dxil" | "Qsource_in_debug_module" | "Qpdb_in_private" | "Zs" | "Zss" | "Zsb" | "export-shaders-only"
+    | "enable-payload-qualifiers" | "disable-payload-qualifiers" | "flegacy-resource-reservation" | "no-legacy-cbuf-layout"
+    | "not_use_legacy_cbuf_load" => Ignored,
+        "They concern only DXIL and its container";
+    "rootsig-define" | "force-rootsig-ver" | "force_rootsig_ver" | "validator-version" | "exports" | "default-linkage"
+    | "precise-output" ["VALUE"] => Ignored,
+        "So do these";
+    "Cc" | "Ni" | "No" | "Lx" => Ignored,
+        "They only decorate a disassembly";
+    "ftime-trace-granularity=" ["N"] => Ignored,
+        "It matters only to -ftime-trace";
+
+    "Gec" => Lacking,
+        "The language of Direct3D 9";
+    "fspv-use-legacy-buffer-matrix-order" => Lacking,
+        "Read and write the matrices of byte address buffers by rows";
+    "fspv-use-descriptor-heap" => Lacking,
+        "Heaps through SPV_EXT_descriptor_heap";
+    "dumpbin" | "link" | "recompile" | "extractrootsignature" => Lacking,
+        "Work on DXIL containers";
+    "Fd" | "Fre" | "Frs" | "Fsh" | "setrootsignature" | "verifyrootsignature" | "setprivate" | "getprivate"
+    | "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
+        "Parts of DXIL containers";
+
+    "metal" => Refused,
+        "umber has no Metal target";
+    "ast-dump" | "ast-dump-implicit" | "Odump" | "skip-serialization" | "ftime-trace" => Refused,
+        "it shows the insides of Clang and LLVM";
+    "print-before" | "print-after" ["PASS"] => Refused,
+        "it names a pass of LLVM";
+    "ftime-trace=" ["FILE"] => Refused,
+        "-ftime-report gives umber's times";
+    "verify" ["[=PREFIX]"] => Refused,
+        "it expects DXC's own messages";
+    "external" | "external-fn" ["NAME"] => Refused,
+        "umber loads no other compiler";
+    "unchanged" | "skip-fn-body" | "skip-static" | "global-extern-by-default" | "keep-user-macro" | "extract-entry-uniforms"
+    | "remove-unused-globals" | "remove-unused-functions" | "line-directive" | "decl-global-cb" => Refused,
+        "it belongs to the source rewriter dxr";
+    "d" | "funsafe-math-optimizations" | "fno-unsafe-math-optimizations" | "fassociative-math" | "fno-associative-math"
+    | "fno-reciprocal-math" | "fsigned-zeros" | "fhonor-nans" | "fno-honor-nans" | "fhonor-infinities"
+    | "fno-honor-infinities" => Refused,
+        "DXC declares it, but doesn't take it either";
+    "fconstexpr-depth=" | "fconstexpr-steps=" | "fconstexpr-backtrace-limit=" | "fdiagnostics-show-category="
+    | "flimited-precision=" ["VALUE"] => Refused,
+        "DXC declares it, but doesn't take it either";
+};
+
+
+const PLACE_FORMATS: &[(&str, PlaceFormat)] = &[
+    ("clang", PlaceFormat::Clang),
+    ("msvc", PlaceFormat::Msvc),
+    ("msvc-fallback", PlaceFormat::Msvc),
+    ("vi", PlaceFormat::Vi),
+];
+
+const COLOURS: &[(&str, Option<bool>)] = &[
+    ("always", Some(true)),
+    ("never", Some(false)),
+    ("auto", None),
+];
+
+fn environment(name: &str) -> Result<Environment, String> {
+    Environment::from_name(name).ok_or_else(|| none_of(name, &Environment::NAMES))
+}

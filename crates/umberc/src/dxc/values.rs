@@ -1,0 +1,110 @@
+//! The values of options, from text. An error says what was expected.
+
+use std::str::FromStr;
+
+use umber_hlsl::{Profile, Version};
+use umber_spirv::DebugInfo;
+use umber_types::Stage;
+
+pub(super) fn number<T: FromStr>(text: &str) -> Result<T, String> {
+    text.parse()
+        .map_err(|_| format!("expected a number, not `{text}`"))
+}
+
+pub(super) fn choice<T: Copy>(text: &str, choices: &[(&str, T)]) -> Result<T, String> {
+    let found = choices
+        .iter()
+        .find(|(name, _)| name.eq_ignore_ascii_case(text));
+    let names = || choices.iter().map(|(name, _)| *name).collect::<Vec<_>>();
+    found
+        .map(|&(_, value)| value)
+        .ok_or_else(|| none_of(text, &names()))
+}
+
+pub(super) fn none_of(text: &str, names: &[&str]) -> String {
+    format!("expected one of {}, not `{text}`", names.join(", "))
+}
+
+pub(super) fn version(text: &str) -> Result<Version, String> {
+    use Version::*;
+    choice(
+        text,
+        &[V2016, V2017, V2018, V2021, V202x].map(|version| (version.spelling(), version)),
+    )
+}
+
+/// The prefix of a profile, the extension that GLSL's tools use, and the first model with the stage.
+const STAGES: [(&str, &str, Option<Stage>, u8); 9] = [
+    ("vs", "vert", Some(Stage::Vertex), 0),
+    ("hs", "tesc", Some(Stage::Hull), 0),
+    ("ds", "tese", Some(Stage::Domain), 0),
+    ("gs", "geom", Some(Stage::Geometry), 0),
+    ("ps", "frag", Some(Stage::Pixel), 0),
+    ("cs", "comp", Some(Stage::Compute), 0),
+    ("as", "task", Some(Stage::Amplification), 5),
+    ("ms", "mesh", Some(Stage::Mesh), 5),
+    ("lib", "lib", None, 1),
+];
+
+pub(super) fn profile(text: &str) -> Result<Profile, String> {
+    let malformed = || format!("expected a profile such as ps_6_0 or lib_6_3, not `{text}`");
+    let (prefix, model) = text.split_once('_').ok_or_else(malformed)?;
+    if prefix == "rootsig" {
+        return Err(super::lacking("compiling a root signature"));
+    }
+    let row = STAGES.iter().find(|row| row.0 == prefix);
+    let &(_, _, stage, first) = row.ok_or_else(malformed)?;
+    let minor = match model.split_once('_').ok_or_else(malformed)? {
+        // DXC raises the models of FXC to its own first.
+        ("4" | "5", "0" | "1") => 0,
+        ("6", "x") if stage.is_none() => Profile::default().model,
+        ("6", minor) => number(minor)
+            .ok()
+            .filter(|&minor| minor <= 10)
+            .ok_or_else(malformed)?,
+        _ => return Err(malformed()),
+    };
+    if minor < first {
+        return Err(format!(
+            "there is no `{text}`: the first such profile is {prefix}_6_{first}"
+        ));
+    }
+    Ok(Profile {
+        stage,
+        model: minor,
+    })
+}
+
+/// The stage in a name such as `sky.ps.hlsl`, `sky.frag.hlsl` or `sky.frag`.
+pub(super) fn stage_of_file(name: &str) -> Option<Stage> {
+    let (_, extension) = name
+        .strip_suffix(".hlsl")
+        .unwrap_or(name)
+        .rsplit_once('.')?;
+    STAGES
+        .iter()
+        .find(|row| row.0 == extension || row.1 == extension)?
+        .2
+}
+
+pub(super) fn hexadecimal(text: &str) -> Result<u32, String> {
+    let value = u32::from_str_radix(text.trim_start_matches("0x"), 16);
+    value.map_err(|_| format!("expected a hexadecimal number, not `{text}`"))
+}
+
+/// Each level holds those before it.
+pub(super) fn debug_info(text: &str, info: &mut DebugInfo) -> Result<(), String> {
+    if text.starts_with("rich") || text.starts_with("vulkan") {
+        return Err(super::lacking(format!(
+            "debug information of the kind `{text}`"
+        )));
+    }
+    let level = choice(
+        text,
+        &[("tool", 0), ("file", 1), ("source", 2), ("line", 3)],
+    )?;
+    info.file |= level >= 1;
+    info.source |= level >= 2;
+    info.lines |= level >= 3;
+    Ok(())
+}

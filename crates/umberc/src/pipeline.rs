@@ -1,0 +1,187 @@
+//! The way from a job to its report.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+
+use umber_base::{Diagnostics, Names, Reported, Severity, Sources, Span};
+use umber_pp::{Pragma, Preprocessed};
+
+use crate::files::{self, Disk};
+use crate::job::{Goal, Settings};
+use crate::trace::Trace;
+use crate::{Output, Report, dxc, formats, predefined, render};
+
+pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
+    let mut compilation = Compilation {
+        settings,
+        sources: Sources::default(),
+        names: Names::default(),
+        diagnostics: Diagnostics::default(),
+        pragmas: Vec::new(),
+        files_read: Vec::new(),
+        trace: Trace::new(settings.reports_times),
+    };
+    let outputs = compilation.outputs();
+    compilation.report(outputs, colour)
+}
+
+struct Compilation<'a> {
+    settings: &'a Settings,
+    sources: Sources,
+    names: Names,
+    diagnostics: Diagnostics,
+    pragmas: Vec<Pragma>,
+    files_read: Vec<PathBuf>,
+    trace: Trace,
+}
+
+impl Compilation<'_> {
+    fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
+        let (settings, paths) = (self.settings, &self.settings.paths);
+        let mut outputs = match settings.goal {
+            Goal::Help => return Ok(vec![Output::new(None, dxc::help())]),
+            Goal::Version => return Ok(vec![Output::new(None, dxc::VERSION)]),
+            Goal::Dependencies => self.preprocess().map(|_| Vec::new())?,
+            Goal::Preprocess => {
+                let tokens = self.preprocess()?;
+                let text = umber_pp::print(&tokens, &self.sources, &self.names);
+                vec![Output::new(paths.preprocessed.as_deref(), text)]
+            }
+            Goal::Check => self.compile().map(|_| Vec::new())?,
+            Goal::Compile => {
+                let module = self.compile()?;
+                self.code_outputs(&module)?
+            }
+        };
+        if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
+            let target = paths.module.as_ref().or(paths.header.as_ref());
+            let rule = formats::depfile(target.unwrap_or(&settings.input), &self.files_read);
+            outputs.push(Output::new(paths.depfile.as_deref(), rule));
+        }
+        Ok(outputs)
+    }
+
+    fn preprocess(&mut self) -> Result<Preprocessed, Reported> {
+        let settings = self.settings;
+        let mut disk = Disk::new(&settings.include_folders);
+        let main = disk.load(&settings.input);
+        let main = main.map_err(|error| self.fail(files::unreadable(&settings.input, &error)))?;
+        let options = umber_pp::Options {
+            defines: &predefined::defines(settings),
+            features: predefined::features(settings),
+            legacy_macro_expansion: settings.legacy_macro_expansion,
+            ignore_line_directives: settings.ignore_line_directives,
+            keep_stray_characters: settings.goal >= Goal::Dependencies,
+            glsl: None,
+        };
+        let Self {
+            sources,
+            names,
+            diagnostics,
+            ..
+        } = self;
+        let tokens = umber_pp::preprocess(main, options, &mut disk, sources, names, diagnostics);
+        self.pragmas.clone_from(&tokens.pragmas);
+        self.files_read = disk.into_files_read();
+        if settings.lists_includes {
+            for file in &self.files_read[1..] {
+                _ = writeln!(self.trace.text, "include: {}", file.display());
+            }
+        }
+        self.trace.finished("preprocess");
+        match tokens.truncated {
+            true => Err(Reported),
+            false => Ok(tokens),
+        }
+    }
+
+    fn compile(&mut self) -> Result<Vec<u32>, Reported> {
+        if self.settings.hlsl.target == umber_hlsl::Target::Dxil {
+            let error = umber_base::Diagnostic::unsupported(Span::NONE, "DXIL");
+            return Err(self
+                .diagnostics
+                .report(error.with_help("`umber dxc -spirv` compiles for Vulkan")));
+        }
+        let tokens = self.preprocess()?;
+        let Self {
+            settings,
+            names,
+            diagnostics,
+            trace,
+            ..
+        } = self;
+        let types = &mut umber_types::Types::default();
+        umber_hlsl::check(&tokens, names, types, diagnostics, &settings.hlsl)?;
+        trace.finished("parse and check");
+        Err(diagnostics.unsupported(Span::NONE, "writing SPIR-V"))
+    }
+
+    fn code_outputs(&mut self, module: &[u32]) -> Result<Vec<Output>, Reported> {
+        let (settings, paths) = (self.settings, &self.settings.paths);
+        let bytes: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
+        let mut outputs = Vec::new();
+        if paths.disassembly.is_some() || !paths.names_code() {
+            let text = formats::disassembly(module).map_err(|message| self.fail(message))?;
+            outputs.push(Output::new(paths.disassembly.as_deref(), text));
+        }
+        if let (Some(path), Some(variable)) = (&paths.header, &settings.header_variable) {
+            outputs.push(Output::new(Some(path), formats::header(variable, &bytes)));
+        }
+        if let Some(path) = &paths.module {
+            outputs.push(Output::new(Some(path), bytes));
+        }
+        Ok(outputs)
+    }
+
+    fn fail(&mut self, message: String) -> Reported {
+        self.diagnostics.error(Span::NONE, message)
+    }
+
+    /// A slip such as `-Fo shader.hlsl` must not cost anyone their source.
+    fn refuse_to_overwrite_sources(&mut self, outputs: &[Output]) {
+        let paths = outputs.iter().filter_map(Output::path);
+        let mut existing = paths.filter(|path| path.is_file());
+        let source = existing.find(|path| {
+            self.files_read
+                .iter()
+                .any(|file| files::is_same_file(path, file))
+        });
+        if let Some(path) = source {
+            self.fail(format!(
+                "the output `{}` would replace a source file",
+                path.display()
+            ));
+        }
+    }
+
+    fn report(mut self, outputs: Result<Vec<Output>, Reported>, colour: bool) -> Report {
+        let settings = self.settings;
+        self.refuse_to_overwrite_sources(outputs.as_deref().unwrap_or_default());
+        let mut diagnostics = self.diagnostics.into_vec();
+        settings
+            .warnings
+            .apply(&mut diagnostics, &self.pragmas, &self.sources);
+        let succeeded =
+            outputs.is_ok() && diagnostics.iter().all(|d| d.severity != Severity::Error);
+        let mut outputs = outputs.ok().filter(|_| succeeded).unwrap_or_default();
+
+        let mut options = settings.messages;
+        options
+            .colour
+            .get_or_insert(colour && settings.paths.messages.is_none());
+        let mut messages = render::render(&diagnostics, &self.sources, &self.names, options);
+        if let Some(path) = &settings.paths.messages {
+            let text = if succeeded {
+                std::mem::take(&mut messages)
+            } else {
+                messages.clone()
+            };
+            outputs.push(Output::new(Some(path), text));
+        }
+        Report {
+            succeeded,
+            messages: self.trace.text + &messages,
+            outputs,
+        }
+    }
+}

@@ -1,0 +1,116 @@
+//! The files that a run writes, and those that it must leave alone.
+
+use expect_test::expect;
+
+use super::{Folder, PIXEL};
+
+#[test]
+fn one_run_writes_module_header_and_disassembly() {
+    let folder = Folder::with(&[("a.hlsl", PIXEL)]);
+    let module = folder.module("-T ps_6_0 a.hlsl -Fh a.h -Vn sky -Fc a.txt");
+    assert_eq!(folder.names(), "a.h a.hlsl a.txt module.spv");
+    let header = folder.text("a.h");
+    let bytes = header
+        .strip_prefix("const unsigned char sky[] = {")
+        .unwrap()
+        .split(',');
+    let bytes =
+        bytes.filter_map(|byte| u8::from_str_radix(byte.trim().strip_prefix("0x")?, 16).ok());
+    assert_eq!(bytes.collect::<Vec<_>>(), module);
+    assert!(folder.text("a.txt").contains("OpEntryPoint Fragment"));
+    assert_eq!(
+        folder.run("dxc -spirv -T ps_6_0 a.hlsl"),
+        folder.text("a.txt")
+    );
+    assert!(
+        folder
+            .run("dxc -spirv -T ps_6_0 a.hlsl -Fh -")
+            .contains(" g_main[] ")
+    );
+}
+
+#[test]
+fn preprocessed_text_has_three_ways_to_its_name() {
+    let folder = Folder::with(&[("a.hlsl", "#define A 1\nA")]);
+    for arguments in ["-P a.hlsl", "-P -Fi b.i a.hlsl", "-P c.i a.hlsl"] {
+        assert_eq!(folder.run(&format!("dxc {arguments}")), "");
+    }
+    assert_eq!(
+        ["a.i", "b.i", "c.i"].map(|name| folder.text(name)),
+        ["#line 2 \"a.hlsl\"\n1\n"; 3]
+    );
+}
+
+#[test]
+fn dependencies() {
+    let main = format!(
+        "#include \"my #1$.h\"\n#include \"my #1$.h\"\n#if 0\n#include \"no.h\"\n#endif\n{PIXEL}"
+    );
+    let folder = Folder::with(&[("a.hlsl", &main), ("my #1$.h", "")]);
+    folder.check("dxc -T ps_6_0 -M a.hlsl -Fo a.spv", expect![]);
+    assert_eq!(folder.run("dxc -T ps_6_0 -MD a.hlsl"), "");
+    assert_eq!(folder.names(), "a.d a.hlsl my #1$.h");
+    folder.module("-T ps_6_0 -MD -MF deps a.hlsl");
+    assert_eq!(
+        folder.text("deps"),
+        folder.text("a.d").replacen("a.hlsl", "module.spv", 1)
+    );
+}
+
+#[test]
+fn a_failed_run_leaves_old_outputs_as_they_were() {
+    let folder = Folder::with(&[
+        ("a.hlsl", PIXEL),
+        ("bad.hlsl", "#error no"),
+        ("a.spv", "old"),
+        ("a.h", "old"),
+    ]);
+    for arguments in [
+        "bad.hlsl -Fo a.spv -Fh a.h",
+        "a.hlsl -Fo missing/a.spv -Fh a.h",
+        "a.hlsl -Fo a.hlsl -Fh a.h",
+    ] {
+        assert!(
+            folder
+                .run(&format!("dxc -spirv -T ps_6_0 {arguments}"))
+                .ends_with("exit 1\n")
+        );
+        assert_eq!(folder.names(), "a.h a.hlsl a.spv bad.hlsl");
+        assert_eq!(
+            ["a.spv", "a.h", "a.hlsl"].map(|name| folder.text(name)),
+            ["old", "old", PIXEL]
+        );
+    }
+}
+
+#[test]
+fn messages_can_go_to_a_file() {
+    let folder = Folder::with(&[("a.hlsl", &format!("#warning w\n{PIXEL}"))]);
+    folder.module("-T ps_6_0 a.hlsl -Fe log");
+    assert!(folder.text("log").starts_with("a.hlsl:1:1: warning: w"));
+    let text = folder.run("dxc -spirv -T ps_6_0 a.hlsl -Fe log -WX");
+    assert_eq!(text, folder.text("log") + "exit 1\n");
+}
+
+#[test]
+#[cfg(unix)]
+fn devices_and_links_are_written_through() {
+    let folder = Folder::with(&[("a.hlsl", PIXEL), ("real.spv", "old")]);
+    assert_eq!(folder.run("dxc -spirv -T ps_6_0 a.hlsl -Fo /dev/null"), "");
+    assert!(
+        folder
+            .run("dxc -spirv -T ps_6_0 a.hlsl -Fc /dev/stdout")
+            .starts_with("; SPIR-V")
+    );
+    std::os::unix::fs::symlink("real.spv", folder.path("module.spv")).unwrap();
+    assert_eq!(folder.module("-T ps_6_0 a.hlsl"), folder.read("real.spv"));
+    assert!(folder.path("module.spv").is_symlink());
+}
+
+#[test]
+fn times_and_the_ir_can_be_printed() {
+    let folder = Folder::with(&[("a.hlsl", PIXEL)]);
+    let run = |option| folder.run(&format!("dxc -spirv -T ps_6_0 a.hlsl -Fo a.spv {option}"));
+    assert!(run("-ftime-report").contains(" ms  preprocess\n"));
+    assert!(run("-print-after-all").contains("after lower"));
+}

@@ -1,0 +1,3 @@
+//! Tests of the `umber` command, as its users run it.
+
+mod cli;
