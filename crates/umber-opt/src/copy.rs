@@ -390,7 +390,9 @@ impl<'a> Copier<'a> {
                 changing.push((id, next, parameter));
             }
         }
-        let mut carried: Vec<Variable> = (first.0..self.next_variable().0).map(Variable).collect();
+        let own = (first.0..self.next_variable().0).map(Variable);
+        own.clone().for_each(|variable| self.retire(variable));
+        let mut carried: Vec<Variable> = own.collect();
         pass.before_loop(self, opener, &mut carried);
         (self.builder.span, self.builder.flags) = (source[opener].span, OpFlags::empty());
         let construct = self.begin_loop(&carried, source[opener].hint);

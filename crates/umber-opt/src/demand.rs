@@ -133,13 +133,18 @@ pub(crate) fn of_roots(
     marker.masks
 }
 
+/// Whether no other function can see a global. Exported functions call one another after linking.
+pub(crate) fn is_own(interface: &Interface, global: GlobalId) -> bool {
+    matches!(interface.globals[global].role, Role::Private(_)) && interface.exports.is_empty()
+}
+
 /// The place in `links` of the variable or private global that a pointer is into.
 fn own_variable(function: &Function, interface: &Interface, pointer: Value) -> Option<InstId> {
     let root = function.root_of(pointer).as_inst()?;
     let global = GlobalId(function[root].immediate);
     match function[root].op {
         Op::Variable => Some(root),
-        Op::Global if matches!(interface.globals[global].role, Role::Private(_)) => {
+        Op::Global if is_own(interface, global) => {
             Some(InstId::new(function.insts.len() + global.index()))
         }
         _ => None,

@@ -13,6 +13,7 @@ use umber_ir::{Function, InstId, Value, Variable};
 use umber_types::{Contains, GlobalId, Interface, Op, Role, Type, TypeId, Types};
 
 use crate::carry::{MOST_LEAVES, parts_to_split};
+use crate::demand::is_own;
 use crate::{Context, Copier, Pass, run_pass};
 
 define_id!(UsageId);
@@ -87,9 +88,7 @@ fn trace(function: &Function, interface: &Interface, mut pointer: Value) -> Opti
     let global = GlobalId(function[id].immediate);
     match function[id].op {
         Op::Variable => Some((Root::Variable(id), path)),
-        Op::Global if matches!(interface.globals[global].role, Role::Private(_)) => {
-            Some((Root::Global(global), path))
-        }
+        Op::Global if is_own(interface, global) => Some((Root::Global(global), path)),
         _ => None,
     }
 }

@@ -26,6 +26,7 @@ struct Slot {
     state: State,
     /// Its column in the join that is being worked out.
     column: Option<u32>,
+    is_retired: bool,
 }
 
 #[derive(Default)]
@@ -110,6 +111,9 @@ impl Variables {
         };
         for change in changes {
             let slot = &mut self.slots[change.variable];
+            if slot.is_retired {
+                continue;
+            }
             let column = *slot.column.get_or_insert_with(|| {
                 join.variables.push(change.variable);
                 join.values
@@ -142,12 +146,18 @@ impl Builder<'_> {
             ty,
             state,
             column: None,
+            is_retired: false,
         })
     }
 
     /// The id that the next declared variable gets.
     pub fn next_variable(&self) -> Variable {
         self.variables.slots.next_id()
+    }
+
+    /// Says that nothing reads a variable after the open constructs, so that their ends don't merge it.
+    pub fn retire(&mut self, variable: Variable) {
+        self.variables.slots[variable].is_retired = true;
     }
 
     pub fn variable_type(&self, variable: Variable) -> TypeId {
