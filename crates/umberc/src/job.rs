@@ -61,6 +61,7 @@ pub(crate) struct Settings {
     pub legacy_macro_expansion: bool,
     pub ignore_line_directives: bool,
     pub hlsl: umber_hlsl::Options,
+    pub optimizer: umber_opt::Options,
     pub spirv: umber_spirv::Options,
     pub paths: OutputPaths,
     pub header_variable: Option<String>,

@@ -3,8 +3,10 @@
 use std::fmt::Write;
 use std::path::PathBuf;
 
-use umber_base::{Diagnostics, Names, Reported, Severity, Sources, Span};
+use umber_base::{Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
+use umber_ir::Folding;
 use umber_pp::{Pragma, Preprocessed};
+use umber_types::Types;
 
 use crate::files::{self, Disk};
 use crate::job::{Goal, Settings};
@@ -16,6 +18,7 @@ pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
         settings,
         sources: Sources::default(),
         names: Names::default(),
+        types: Types::default(),
         diagnostics: Diagnostics::default(),
         pragmas: Vec::new(),
         files_read: Vec::new(),
@@ -29,6 +32,7 @@ struct Compilation<'a> {
     settings: &'a Settings,
     sources: Sources,
     names: Names,
+    types: Types,
     diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
     files_read: Vec<PathBuf>,
@@ -47,9 +51,17 @@ impl Compilation<'_> {
                 let text = umber_pp::print(&tokens, &self.sources, &self.names);
                 vec![Output::new(paths.preprocessed.as_deref(), text)]
             }
-            Goal::Check => self.compile().map(|_| Vec::new())?,
+            Goal::Check => {
+                let hir = self.check()?;
+                // Some faults show only once calls are inlined.
+                if !hir.interface.entry_points.is_empty() {
+                    self.generate(hir)?;
+                }
+                Vec::new()
+            }
             Goal::Compile => {
-                let module = self.compile()?;
+                let hir = self.check()?;
+                let module = self.generate(hir)?;
                 self.code_outputs(&module)?
             }
         };
@@ -95,25 +107,47 @@ impl Compilation<'_> {
         }
     }
 
-    fn compile(&mut self) -> Result<Vec<u32>, Reported> {
-        if self.settings.hlsl.target == umber_hlsl::Target::Dxil {
-            let error = umber_base::Diagnostic::unsupported(Span::NONE, "DXIL");
-            return Err(self
-                .diagnostics
-                .report(error.with_help("`umber dxc -spirv` compiles for Vulkan")));
+    fn check(&mut self) -> Result<umber_hir::Module, Reported> {
+        let options = &self.settings.hlsl;
+        if options.target == umber_hlsl::Target::Dxil {
+            let error = Diagnostic::unsupported(Span::NONE, "DXIL");
+            let error = error.with_help("`umber dxc -spirv` compiles for Vulkan");
+            return Err(self.diagnostics.report(error));
         }
         let tokens = self.preprocess()?;
         let Self {
+            names,
+            types,
+            diagnostics,
+            ..
+        } = self;
+        let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options)?;
+        self.trace.finished("parse and check");
+        Ok(hir)
+    }
+
+    fn generate(&mut self, hir: umber_hir::Module) -> Result<Vec<u32>, Reported> {
+        let Self {
             settings,
             names,
+            types,
             diagnostics,
             trace,
             ..
         } = self;
-        let types = &mut umber_types::Types::default();
-        umber_hlsl::check(&tokens, names, types, diagnostics, &settings.hlsl)?;
-        trace.finished("parse and check");
-        Err(diagnostics.unsupported(Span::NONE, "writing SPIR-V"))
+        let module = umber_lower::lower(&hir, types, Folding::EXACT, diagnostics)?;
+        drop(hir);
+        let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
+            trace.finished(step);
+            if settings.prints_ir {
+                let text = umber_ir::text::print(module, types, names);
+                _ = writeln!(trace.text, "// after {step}\n{text}");
+            }
+        };
+        let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
+        cx.observer = Some(&mut observer);
+        cx.step("lower", &module)?;
+        Err(cx.diagnostics.unsupported(Span::NONE, "writing SPIR-V"))
     }
 
     fn code_outputs(&mut self, module: &[u32]) -> Result<Vec<Output>, Reported> {

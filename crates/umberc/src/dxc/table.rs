@@ -1,13 +1,10 @@
 //! Each option that DXC has, and what umber makes of it. `umber dxc --help` prints this table.
 
 use umber_hlsl::{Packing, Target};
-use umber_spirv::{Environment};
+use umber_spirv::Environment;
 
 use super::finish::Draft;
-use super::values::{
-    choice, debug_info, hexadecimal, none_of, number, profile,
-    version,
-};
+use super::values::{choice, debug_info, hexadecimal, none_of, number, profile, version};
 use crate::job::Goal;
 use crate::render::PlaceFormat;
 
@@ -118,9 +115,9 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Write that rule to a file";
 
     // Optimization and arithmetic.
-    "Od" | "O0" | "fcgl" => Lacking,
+    "Od" | "O0" | "fcgl" => Flag(|d| d.job.optimizer.optimize = false),
         "Do only what a valid module needs";
-    "O1" | "O2" | "O3" => Lacking,
+    "O1" | "O2" | "O3" => Flag(|d| d.job.optimizer.optimize = true),
         "Optimize, which is the default; the three are the same";
     "Gis" => Lacking,
         "Compute floats exactly as written";
@@ -300,7 +297,6 @@ pub(super) const OPTIONS: &[Row] = rows! {
     | "flimited-precision=" ["VALUE"] => Refused,
         "DXC declares it, but doesn't take it either";
 };
-
 
 const PLACE_FORMATS: &[(&str, PlaceFormat)] = &[
     ("clang", PlaceFormat::Clang),
