@@ -1,0 +1,258 @@
+//! A test from source to verdict: compiles with a DXC-style command line, validates, runs, compares.
+//!
+//! With `UMBER_TEST_DXC` set to the path of another `dxc`, that compiler is tested instead. This
+//! checks the tests themselves.
+
+use std::fmt::Write;
+use std::path::PathBuf;
+use std::process::Command;
+use std::{env, fs};
+
+use super::reflect::Module;
+use super::resource::Resource;
+use super::value::{IntoValues, Value, size_of_all};
+use super::vulkan;
+use super::work::{Draw, Pass, Work};
+use crate::tools::{output_of, try_validate};
+
+/// The newest version that lavapipe is asked for.
+const NEWEST_VULKAN: &str = "vulkan1.3";
+const MISMATCHES_SHOWN: usize = 20;
+const SOURCE_LINES_SHOWN: usize = 120;
+
+#[derive(Clone)]
+#[must_use = "a test does nothing until it is run"]
+pub struct Test {
+    umber: PathBuf,
+    source: String,
+    flags: Vec<String>,
+    oldest_vulkan: &'static str,
+    work: Work,
+    expectations: Vec<Expectation>,
+    tolerance: f64,
+}
+
+#[derive(Clone)]
+struct Expectation {
+    resource: String,
+    values: Vec<Value>,
+    labels: Vec<String>,
+}
+
+impl Test {
+    /// A test without passes. `umber` is the path of the binary.
+    pub fn new(umber: impl Into<PathBuf>, source: &str) -> Self {
+        Self {
+            umber: umber.into(),
+            source: source.into(),
+            flags: Vec::new(),
+            oldest_vulkan: "vulkan1.0",
+            work: Work::default(),
+            expectations: Vec::new(),
+            tolerance: 0.0,
+        }
+    }
+
+    /// Adds a pass that runs a compute shader.
+    pub fn dispatch(mut self, entry: &str, groups: [u32; 3]) -> Self {
+        self.work.passes.push(Pass::Dispatch {
+            entry: entry.into(),
+            groups,
+        });
+        self
+    }
+
+    /// Adds a pass that draws, and binds its attachments.
+    pub fn draw(mut self, draw: Draw) -> Self {
+        for (index, target) in draw.targets.iter().enumerate() {
+            self = self.bind(&format!("target{index}"), target.clone());
+        }
+        if let Some(depth) = &draw.depth {
+            self = self.bind("depth", depth.clone());
+        }
+        self.work.passes.push(Pass::Draw(draw));
+        self
+    }
+
+    /// Adds a pass that compiles the source as a library and runs its ray generation shader. A hit
+    /// group lists entry points. Miss and callable shaders are numbered in the order of their names.
+    pub fn trace(mut self, size: [u32; 3], hit_groups: &[&[&str]]) -> Self {
+        let names = |group: &&[&str]| group.iter().map(|name| name.to_string()).collect();
+        let hit_groups = hit_groups.iter().map(names).collect();
+        self.work.passes.push(Pass::Rays { size, hit_groups });
+        self.vulkan("vulkan1.2")
+    }
+
+    /// Adds compiler flags, separated by spaces.
+    pub fn flags(mut self, flags: &str) -> Self {
+        self.flags
+            .extend(flags.split_whitespace().map(String::from));
+        self
+    }
+
+    /// Sets the oldest target environment that has what the shader needs.
+    pub fn vulkan(self, oldest_vulkan: &'static str) -> Self {
+        Self {
+            oldest_vulkan,
+            ..self
+        }
+    }
+
+    /// Binds a resource to the variable that has this name in the module. An element of a descriptor
+    /// array is `NAME[INDEX]`, and a counter `counter.var.NAME`.
+    pub fn bind(mut self, name: &str, resource: impl Into<Resource>) -> Self {
+        self.work.resources.insert(name.into(), resource.into());
+        self
+    }
+
+    /// Binds to `name` the very resource that `bound` has.
+    pub fn alias(mut self, name: &str, bound: &str) -> Self {
+        self.work.aliases.insert(name.into(), bound.into());
+        self
+    }
+
+    pub fn push_constants(mut self, values: impl IntoValues) -> Self {
+        self.work.push_constants = values.into_values();
+        self
+    }
+
+    pub fn specialize(mut self, id: u32, value: impl IntoValues) -> Self {
+        self.work.specialization.push((id, value.into_values()[0]));
+        self
+    }
+
+    /// Says what a resource must start with afterwards. If nothing has that name yet, binds a buffer
+    /// of a pattern that no test expects, and expects the word after the values to keep it.
+    pub fn expect(mut self, name: &str, values: impl IntoValues) -> Self {
+        const UNWRITTEN: Value = Value::U16(0xcdcd);
+        let mut values = values.into_values();
+        if !self.work.resources.contains_key(name) {
+            values.extend([UNWRITTEN; 2]);
+            self = self.bind(name, vec![UNWRITTEN; size_of_all(&values).div_ceil(2)]);
+        }
+        self.expectations.push(Expectation {
+            resource: name.into(),
+            values,
+            labels: Vec::new(),
+        });
+        self
+    }
+
+    /// Names each value of the last expectation, for the report of a failure.
+    pub fn labelled(mut self, labels: Vec<String>) -> Self {
+        self.expectations.last_mut().expect("an expectation").labels = labels;
+        self
+    }
+
+    /// Lets floats be off by `tolerance`: absolute up to one, relative above. Otherwise they are exact.
+    pub fn within(self, tolerance: f64) -> Self {
+        Self { tolerance, ..self }
+    }
+
+    /// Runs the test optimized for its oldest Vulkan version, then unoptimized for the newest.
+    #[track_caller]
+    pub fn run(self) {
+        assert!(!self.expectations.is_empty(), "the test expects nothing");
+        for (level, vulkan) in [("-O3", self.oldest_vulkan), ("-Od", NEWEST_VULKAN)] {
+            if let Err(failure) = self.run_build(level, vulkan) {
+                let lines: Vec<&str> = self.source.lines().take(SOURCE_LINES_SHOWN).collect();
+                let (source, flags) = (lines.join("\n"), self.flags.join(" "));
+                panic!("\n{source}\n\nwith {level} -fspv-target-env={vulkan} {flags}\n{failure}");
+            }
+        }
+    }
+
+    fn run_build(&self, level: &str, vulkan: &str) -> Result<(), String> {
+        let compile_pass = |pass| {
+            let entries = entries(pass).into_iter();
+            entries
+                .map(|(profile, entry)| self.compile(profile, entry, level, vulkan))
+                .collect()
+        };
+        let modules: Vec<Vec<Module>> = self
+            .work
+            .passes
+            .iter()
+            .map(compile_pass)
+            .collect::<Result<_, String>>()?;
+        let contents = vulkan::execute(&self.work, &modules);
+        let mismatches: Vec<String> = (self.expectations.iter())
+            .flat_map(|expected| expected.mismatches(&contents[&expected.resource], self.tolerance))
+            .collect();
+        if mismatches.is_empty() {
+            return Ok(());
+        }
+        let mut report = format!("{} wrong values:\n", mismatches.len());
+        for mismatch in mismatches.iter().take(MISMATCHES_SHOWN) {
+            _ = writeln!(report, "  {mismatch}");
+        }
+        Err(report)
+    }
+
+    fn compile(
+        &self,
+        profile: &str,
+        entry: Option<&str>,
+        level: &str,
+        vulkan: &str,
+    ) -> Result<Module, String> {
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let (source, output) = (
+            folder.path().join("test.hlsl"),
+            folder.path().join("test.spv"),
+        );
+        fs::write(&source, &self.source).expect("a writable temporary folder");
+        let mut command = env::var_os("UMBER_TEST_DXC")
+            .map(Command::new)
+            .unwrap_or_else(|| {
+                let mut umber = Command::new(&self.umber);
+                umber.arg("dxc");
+                umber
+            });
+        command.args(["-spirv", level, "-T", &format!("{profile}_6_8")]);
+        command.args(entry.iter().flat_map(|entry| ["-E", entry]));
+        command
+            .arg(format!("-fspv-target-env={vulkan}"))
+            .args(&self.flags);
+        output_of(command.arg(&source).arg("-Fo").arg(&output))?;
+        let module = fs::read(output).expect("the compiler's output");
+        try_validate(&module, vulkan)?;
+        Ok(Module::read(&module))
+    }
+}
+
+/// The profile and entry point of each module of a pass.
+fn entries(pass: &Pass) -> Vec<(&str, Option<&str>)> {
+    match pass {
+        Pass::Dispatch { entry, .. } => vec![("cs", Some(entry))],
+        Pass::Draw(draw) => {
+            let stages = draw.stages.iter().map(|stage| stage.profile_and_entry());
+            stages
+                .map(|(profile, entry)| (profile, Some(entry)))
+                .collect()
+        }
+        Pass::Rays { .. } => vec![("lib", None)],
+    }
+}
+
+impl Expectation {
+    fn mismatches(&self, mut contents: &[u8], tolerance: f64) -> Vec<String> {
+        let name = &self.resource;
+        assert!(
+            size_of_all(&self.values) <= contents.len(),
+            "{name} is too small for what is expected"
+        );
+        let mut mismatches = Vec::new();
+        for (index, expected) in self.values.iter().enumerate() {
+            let found = expected.read_like(contents);
+            contents = &contents[expected.size()..];
+            if !expected.accepts(found, tolerance) {
+                let label = self.labels.get(index).map_or("", String::as_str);
+                mismatches.push(format!(
+                    "{name}[{index}] {label}: expected {expected:?}, found {found:?}"
+                ));
+            }
+        }
+        mismatches
+    }
+}
