@@ -10,6 +10,7 @@ mod carry;
 mod constant_loads;
 mod copy;
 mod demand;
+mod handles;
 mod inline;
 mod memory;
 mod precise;
@@ -110,7 +111,11 @@ pub fn prepare(module: &mut Module, cx: &mut Context) -> Result<(), Reported> {
     for function in module.functions.values_mut() {
         sweep::run(function, &module.interface, cx);
     }
-    cx.step("sweep", module)
+    cx.step("sweep", module)?;
+    for function in module.functions.values_mut() {
+        handles::run(function, &module.interface, cx);
+    }
+    cx.step("handles", module)
 }
 
 /// Optimizes what the target's rewrites left, and removes dead code.

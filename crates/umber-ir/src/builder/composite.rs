@@ -96,7 +96,9 @@ impl Builder<'_> {
     fn known_index(&mut self, whole: Value, index: Value) -> Option<u32> {
         let index = self.canonical_index(index);
         let index = self.as_bits(index)? as u32;
-        (self.folding != Folding::Off || self.has_part(whole, index)).then_some(index)
+        // An undefined handle would be reported as never assigned, even in a branch that never runs.
+        let may_drop = self.folding != Folding::Off && !self.holds_handles(self.type_of(whole));
+        (may_drop || self.has_part(whole, index)).then_some(index)
     }
 
     fn has_part(&self, whole: Value, index: u32) -> bool {

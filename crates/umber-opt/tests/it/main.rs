@@ -2,6 +2,7 @@
 
 mod control;
 mod folding;
+mod handles;
 mod memory;
 mod vectors;
 
