@@ -38,6 +38,8 @@ pub struct Options {
     /// `-E`. Without it the entry point is `main`; a library has those with `[shader]`.
     pub entry: Option<String>,
     pub packing: Packing,
+    /// The rules of Direct3D that DXC doesn't enforce for SPIR-V give warnings, not errors.
+    pub lenient: bool,
 }
 
 /// What `-T` names.

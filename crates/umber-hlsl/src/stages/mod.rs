@@ -1,64 +1,173 @@
-//! What a shader shows to its host: resources, constant buffers, attributes and entry points. The
-//! checker reaches this only through the methods in this file.
+//! What a shader shows to its host: resources, constant buffers, attributes and entry points.
+//!
+//! The checker calls the hooks here as it meets declarations. Entry points are checked last, when
+//! the call graph is whole: each gets its signature as globals, and a wrapper without parameters.
 
-use umber_base::List;
-use umber_types::{Hint, Member};
+mod attribute;
+mod buffer;
+mod entry;
+mod global;
+mod modes;
+mod reach;
+mod register;
+mod resource;
+mod semantic;
+mod signature;
+mod stream;
+mod system;
+mod wrapper;
 
-use crate::ast::{self, Annotation, Attribute, Ident, Modifiers};
-use crate::check::{Checked, Checker, FnId, RecordId, Value, Variable};
+use rustc_hash::FxHashMap;
+use umber_base::{Diagnostic, Name, Severity, Span};
+use umber_types::{GlobalId, Hint, Layouts, Member, Op, Stage};
+
+use crate::ast::{self, Annotation, StmtKind};
+use crate::check::{Checker, FnId, RecordId, Ty, Value, Variable};
+use attribute::{Attributes, Key, Subjects};
+pub use reach::{Needs, Stages};
 
 #[derive(Default)]
-pub struct State {}
+pub struct State {
+    /// The `cbuffer`s being declared, the innermost last.
+    buffers: Vec<buffer::Block>,
+    loose_uniforms: Option<buffer::Block>,
+    push_constant: Option<Span>,
+    layouts: Layouts,
+    /// Of the fields that have attributes, until their struct is complete.
+    open_fields: FxHashMap<Span, Attributes>,
+    field_attributes: FxHashMap<(RecordId, u32), Attributes>,
+    /// Those of each of a function's declarations.
+    function_attributes: FxHashMap<FnId, Attributes>,
+    parameter_attributes: FxHashMap<(FnId, usize), Attributes>,
+    uses: Vec<reach::Use>,
+    streams: stream::Streams,
+    implicit_globals: FxHashMap<(system::Implicit, Ty), GlobalId>,
+}
 
 impl Checker<'_> {
-    /// Each variable at namespace scope or in a `cbuffer`, but for strings. Its type is complete.
-    /// The checker then binds the name, and each use copies the value's top node.
-    pub fn declare_global(&mut self, variable: Variable) -> Checked<Value> {
-        if variable
-            .modifiers
-            .intersects(Modifiers::STATIC | Modifiers::GROUPSHARED)
-        {
-            return self.private_global(variable);
-        }
-        Err(self
-            .diagnostics
-            .unsupported(variable.ident.span, "a uniform"))
-    }
-
-    /// The members follow as ordinary declarations. Buffers may nest.
-    pub fn begin_buffer(
-        &mut self,
-        _is_tbuffer: bool,
-        _ident: Ident,
-        _attributes: List<Attribute>,
-        _annotations: List<Annotation>,
-    ) {
-    }
-
-    pub fn end_buffer(&mut self) {}
-
     /// Checks a field's attributes and annotations, and may set its member's offset.
-    pub fn field_declared(&mut self, _field: &Variable, _member: &mut Member) {}
+    pub fn field_declared(&mut self, field: &Variable, member: &mut Member) {
+        self.refuse_placement(field, "a field");
+        if field.attributes.is_empty() {
+            return;
+        }
+        let attributes = self.attributes(field.attributes, Subjects::FIELD);
+        member.offset = attributes.number(Key::Offset);
+        self.require_raw_features(&attributes);
+        self.stages.open_fields.insert(field.ident.span, attributes);
+    }
 
     /// Its fields are complete.
-    pub fn record_defined(&mut self, _record: RecordId) {}
+    pub fn record_defined(&mut self, record: RecordId) {
+        self.attributes(self.records[record].attributes, Subjects::STRUCT);
+        if self.stages.open_fields.is_empty() {
+            return;
+        }
+        for (index, field) in (0..).zip(&self.records[record].fields) {
+            if let Some(found) = self.stages.open_fields.remove(&field.variable.ident.span) {
+                self.stages.field_attributes.insert((record, index), found);
+            }
+        }
+        self.check_field_offsets(record);
+    }
 
     /// Called only for a local that has attributes or annotations.
-    pub fn local_declared(&mut self, _local: &Variable) {}
+    pub fn local_declared(&mut self, local: &Variable) {
+        let attributes = self.attributes(local.attributes, Subjects::LOCAL);
+        self.require_raw_features(&attributes);
+        self.refuse_placement(local, "a local variable");
+        for annotation in &self.ast[local.annotations] {
+            if let Annotation::Semantic(semantic) = annotation {
+                self.error(semantic.span, "a local variable can't have a semantic");
+            }
+        }
+    }
 
     /// Called for each declaration, the definition included, in the function's scope.
-    pub fn function_declared(&mut self, _function: FnId) {}
+    pub fn function_declared(&mut self, function: FnId) {
+        let (result, params) = (
+            self.functions[function].result,
+            self.functions[function].params,
+        );
+        self.refuse_placement(&result, "a function");
+        if !result.attributes.is_empty() {
+            let attributes = self.attributes(result.attributes, Subjects::FUNCTION);
+            let all = self.stages.function_attributes.entry(function).or_default();
+            all.extend(attributes);
+        }
+        for index in 0..params.len() {
+            let param = self.params[params][index];
+            if !param.attributes.is_empty() {
+                let attributes = self.attributes(param.attributes, Subjects::PARAMETER);
+                (self.stages.parameter_attributes).insert((function, index), attributes);
+            }
+        }
+    }
 
     /// Called only for a statement that has attributes.
-    pub fn statement_hint(&mut self, _statement: &ast::Stmt) -> Hint {
-        Hint::None
+    pub fn statement_hint(&mut self, statement: &ast::Stmt) -> Hint {
+        let subject = match statement.kind {
+            StmtKind::If(..) => Subjects::IF,
+            StmtKind::Switch(..) => Subjects::SWITCH,
+            StmtKind::For { .. } | StmtKind::While(..) | StmtKind::DoWhile(..) => Subjects::LOOP,
+            _ => Subjects::STATEMENT,
+        };
+        let attributes = self.attributes(statement.attributes, subject);
+        let first_of = |keys: &[Key]| keys.iter().find_map(|&key| attributes.get(key));
+        let expand = first_of(&[Key::Unroll, Key::Flatten]);
+        let keep = first_of(&[Key::Loop, Key::Branch, Key::ForceCase, Key::Call]);
+        match (expand, keep) {
+            (Some(expand), Some(keep)) => {
+                let message = format!("`{}` contradicts `{}`", keep.key, expand.key);
+                self.break_rule(Diagnostic::error(keep.span, message));
+                Hint::Keep
+            }
+            (Some(_), None) => Hint::Expand,
+            (None, Some(_)) => Hint::Keep,
+            (None, None) => Hint::None,
+        }
     }
 
     /// `discard`.
-    pub fn discard(&mut self, span: umber_base::Span) -> Value {
-        self.op(umber_types::Op::Demote, crate::check::Ty::VOID, &[], span)
+    pub fn discard(&mut self, span: Span) -> Value {
+        let what = self.names.intern("discard");
+        self.require(Needs::stages(Stages::of(&[Stage::Pixel])), what, span);
+        self.op(Op::Demote, Ty::VOID, &[], span)
     }
 
     /// Called last, even after errors, when each wanted body has been checked.
-    pub fn finish_interface(&mut self) {}
+    pub fn finish_interface(&mut self) {
+        self.finish_loose_uniforms();
+        self.check_entry_points();
+        self.define_stream_functions();
+    }
+
+    /// Reports the breach of a rule of Direct3D that DXC doesn't enforce for SPIR-V.
+    fn break_rule(&mut self, mut diagnostic: Diagnostic) {
+        if self.options.lenient {
+            (diagnostic.severity, diagnostic.group) = (Severity::Warning, "umber-direct3d");
+        }
+        self.report(diagnostic);
+    }
+
+    /// `register` and `packoffset` are for globals.
+    fn refuse_placement(&mut self, variable: &Variable, what: &str) {
+        for annotation in &self.ast[variable.annotations] {
+            let (span, word) = match *annotation {
+                Annotation::Register { span, .. } => (span, "register"),
+                Annotation::PackOffset { span, .. } => (span, "packoffset"),
+                _ => continue,
+            };
+            self.error(span, format!("{what} can't have a `{word}`"));
+        }
+    }
+
+    /// The name of the built-in type, or nothing for any other.
+    fn object_name(&self, ty: Ty) -> &'static str {
+        self.as_object(ty).map_or("", |(kind, _)| kind.name())
+    }
+
+    fn quoted(&self, name: Name) -> String {
+        format!("`{}`", &self.names[name])
+    }
 }

@@ -119,6 +119,8 @@ pub enum PayloadKind {
     Callable,
     IncomingCallable,
     Task,
+    /// A SPIR-V storage class that the source gave by its number.
+    Raw(u32),
 }
 
 impl Global {

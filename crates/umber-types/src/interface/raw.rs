@@ -11,7 +11,6 @@ pub struct RawSpirv {
     /// Execution modes, each with the index of its entry point.
     pub modes: Vec<(usize, RawMark)>,
     pub decorations: Vec<(GlobalId, RawMark)>,
-    pub storage_classes: Vec<(GlobalId, u32)>,
 }
 
 /// A decoration or an execution mode.
