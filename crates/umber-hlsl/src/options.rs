@@ -34,6 +34,8 @@ pub struct Options {
     pub native_16bit: bool,
     /// `-Zpr`.
     pub row_major: bool,
+    /// `-fspv-use-legacy-buffer-matrix-order`: byte-address buffers hold matrices row by row.
+    pub legacy_byte_matrices: bool,
     pub profile: Profile,
     /// `-E`. Without it the entry point is `main`; a library has those with `[shader]`.
     pub entry: Option<String>,

@@ -56,6 +56,11 @@ impl Types {
         self.raw_ids.insert(code, id);
         id
     }
+
+    /// Gives a type the operands that the source states only after naming it.
+    pub fn redefine_raw(&mut self, id: RawId, code: RawCode) {
+        self.raw_codes[id] = code;
+    }
 }
 
 impl std::ops::Index<RawId> for Types {

@@ -1,22 +1,38 @@
-//! Intrinsic functions, object types and built-in constants. The checker reaches them only through
-//! the methods in this file.
+//! Intrinsic functions, object types and built-in constants.
+//!
+//! Each is a row of a static table, looked up by its text when the source first names it. A call is
+//! matched to a row in `bind`, and `call` runs the row's lowering, which is in `lower`.
 
-use umber_base::{Name, Span};
+mod access;
+mod bind;
+mod call;
+mod constants;
+mod functions;
+mod inline;
+mod instances;
+mod lower;
+mod methods;
+mod objects;
+mod row;
+mod term;
+mod vulkan;
 
-use crate::ast::Ident;
-use crate::check::{Checked, Checker, FnId, Qualified, Symbol, TemplateArg, Ty, Value};
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+use umber_base::{Diagnostic, Name, Span};
+use umber_hir::Passing;
+use umber_types::{MatrixStorage, RawMark, TypeId};
 
-/// A row of the table of object types.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub struct ObjectKind(u8);
+use self::constants::{
+    CONSTANTS, EFFECT_TYPES, FLAG_TYPES, SAMPLER_TYPES, STRUCTS, SUBOBJECTS, VK_CONSTANTS,
+};
+pub use self::objects::{Family, ObjectKind};
+use self::row::Row;
+use crate::ast::{Ident, Modifiers};
+use crate::check::{Checked, Checker, FnId, Head, Symbol, TemplateArg, Ty, Value, closest};
+use crate::options::Target;
 
-impl ObjectKind {
-    pub fn name(self) -> &'static str {
-        "object"
-    }
-}
-
-/// The rows of the table of intrinsics that have one name.
+/// The overloads of an intrinsic function.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub struct Intrinsic(u16);
 
@@ -28,7 +44,18 @@ pub enum Namespace {
 }
 
 #[derive(Default)]
-pub struct State {}
+pub struct State {
+    /// The overloads of each intrinsic that the source has named.
+    intrinsics: Vec<&'static [Row]>,
+    structs: Vec<(&'static str, Ty)>,
+    /// The block of each kind of structured or byte-address buffer.
+    blocks: FxHashMap<(ObjectKind, Ty, Option<MatrixStorage>), TypeId>,
+    /// The handles whose types were written with `globallycoherent`.
+    coherent: Vec<TypeId>,
+    numbered_types: Vec<(i64, TypeId)>,
+    /// The execution modes that functions ask of each entry point that reaches them.
+    pub modes: Vec<(Option<FnId>, RawMark)>,
+}
 
 /// A call of an intrinsic or of an object's method.
 #[derive(Clone, Copy)]
@@ -37,82 +64,131 @@ pub struct BuiltinCall<'c> {
     /// Structs among them are complete, if they have been defined.
     pub template_args: Option<&'c [TemplateArg]>,
     /// The majorness, `unorm` and `snorm` written in the template arguments.
-    pub template_modifiers: crate::ast::Modifiers,
+    pub template_modifiers: Modifiers,
     /// As written: not converted, and maybe of a literal type.
     pub args: &'c [Value],
 }
 
 /// The names in a namespace, for spelling suggestions.
-pub fn names(_namespace: Namespace) -> impl Iterator<Item = &'static str> {
-    std::iter::empty()
+pub fn names(namespace: Namespace) -> impl Iterator<Item = &'static str> {
+    let (functions, constants) = match namespace {
+        Namespace::Global => (functions::NAMES, CONSTANTS),
+        Namespace::Vk => (vulkan::NAMES, VK_CONSTANTS),
+        Namespace::Dx => (&[][..], &[][..]),
+    };
+    let objects = objects::names(namespace).map(|(name, _)| name);
+    functions
+        .iter()
+        .copied()
+        .chain(constants.iter().map(|&(name, _)| name))
+        .chain(objects)
+}
+
+fn lookup<T: Copy>(table: &[(&'static str, T)], name: &str) -> Option<(&'static str, T)> {
+    table.iter().copied().find(|(known, _)| *known == name)
 }
 
 impl Checker<'_> {
-    /// What a name that the source hasn't declared stands for. The answer is remembered. An object
-    /// type is `Symbol::Template(Head::Object(kind))`. Numeric types and `string` never come here.
-    pub fn find_builtin(&mut self, _namespace: Namespace, _name: Name) -> Option<Symbol> {
-        None
+    /// What a name that the source hasn't declared stands for. The checker remembers the answer.
+    pub fn find_builtin(&mut self, namespace: Namespace, name: Name) -> Option<Symbol> {
+        let text = &self.names[name];
+        let (rows, constants) = match namespace {
+            Namespace::Global => (functions::find(text), CONSTANTS),
+            Namespace::Vk if self.options.target == Target::Spirv => {
+                (vulkan::find(text), VK_CONSTANTS)
+            }
+            Namespace::Vk | Namespace::Dx => return None,
+        };
+        if !rows.is_empty() {
+            let known = &mut self.builtins.intrinsics;
+            let index = known
+                .iter()
+                .position(|&other| std::ptr::eq(other, rows))
+                .unwrap_or_else(|| {
+                    known.push(rows);
+                    known.len() - 1
+                });
+            return Some(Symbol::Intrinsic(Intrinsic(index as u16)));
+        }
+        if let Some((_, kind)) = objects::names(namespace).find(|(known, _)| *known == text) {
+            return Some(Symbol::Template(Head::Object(kind)));
+        }
+        if let Some((_, value)) = lookup(constants, text) {
+            return Some(Symbol::Value(self.bits(Ty::UINT, value.into(), Span::NONE)));
+        }
+        (namespace == Namespace::Global).then(|| self.find_type_or_heap(name))?
     }
 
-    /// `Texture2D` or `Texture2D<args>`: checks the arguments and calls [`Self::object_type`].
-    pub fn instantiate_object(
+    fn find_type_or_heap(&mut self, name: Name) -> Option<Symbol> {
+        let text = &self.names[name];
+        let ty = match text {
+            "ResourceDescriptorHeap" | "SamplerDescriptorHeap" => {
+                let samplers = text.starts_with('S');
+                let heap = self.plain_object(Family::Heap { samplers });
+                return Some(Symbol::Value(self.bits(heap, 0, Span::NONE)));
+            }
+            _ if FLAG_TYPES.contains(&text) => Ty::UINT,
+            _ if SAMPLER_TYPES.contains(&text) => {
+                self.plain_object(Family::Sampler { comparison: false })
+            }
+            _ if EFFECT_TYPES.contains(&text) => self.plain_object(Family::Effect),
+            _ => self.builtin_struct(lookup(STRUCTS, text).or_else(|| lookup(SUBOBJECTS, text))?),
+        };
+        Some(Symbol::Type(ty.into()))
+    }
+
+    pub fn call_intrinsic(&mut self, intrinsic: Intrinsic, call: BuiltinCall) -> Checked<Value> {
+        self.call_rows(
+            self.builtins.intrinsics[usize::from(intrinsic.0)],
+            None,
+            call,
+        )
+    }
+
+    /// The parameters of the overload that takes the arguments, to rank against declared functions.
+    pub fn intrinsic_parameters(
         &mut self,
-        _kind: ObjectKind,
-        _args: Option<&[TemplateArg]>,
-        _modifiers: crate::ast::Modifiers,
-        span: Span,
-    ) -> Checked<Qualified> {
-        Err(self.diagnostics.unsupported(span, "an object type"))
+        intrinsic: Intrinsic,
+        args: &[Value],
+    ) -> Option<SmallVec<[Ty; 6]>> {
+        let call = BuiltinCall {
+            ident: Ident::default(),
+            template_args: None,
+            template_modifiers: Modifiers::empty(),
+            args,
+        };
+        let rows = self.builtins.intrinsics[usize::from(intrinsic.0)];
+        Some(self.find_match(rows, None, call).ok()?.types)
     }
 
-    pub fn call_intrinsic(&mut self, _intrinsic: Intrinsic, call: BuiltinCall) -> Checked<Value> {
-        Err(self
-            .diagnostics
-            .unsupported(call.ident.span, "an intrinsic"))
+    pub fn call_object_method(&mut self, object: Value, call: BuiltinCall) -> Checked<Value> {
+        let receiver = self.receiver(object).expect("the checker saw an object");
+        let name = &self.names[call.ident.name];
+        let is_offered = |rows: &[Row]| rows.iter().any(|row| receiver.offers(row));
+        let rows = methods::find(name);
+        if is_offered(rows) {
+            return self.call_rows(rows, Some(receiver), call);
+        }
+        let mut error = Diagnostic::error(
+            call.ident.span,
+            format!("`{}` has no method `{name}`", self.show(object.ty)),
+        );
+        let offered = methods::NAMES
+            .iter()
+            .copied()
+            .filter(|name| is_offered(methods::find(name)));
+        if let Some(similar) = closest(name, offered) {
+            error = error.with_help(format!("did you mean `{similar}`?"));
+        }
+        Err(self.report(error))
     }
 
-    /// `Some` if attributes make a declared function an instruction. The arguments are converted.
-    pub fn call_instruction(
-        &mut self,
-        _function: FnId,
-        _args: &[Value],
-        _span: Span,
-    ) -> Option<Checked<Value>> {
-        None
-    }
-
-    pub fn call_object_method(&mut self, _object: Value, call: BuiltinCall) -> Checked<Value> {
-        Err(self.diagnostics.unsupported(call.ident.span, "a method"))
-    }
-
-    /// `object.name`, as in `texture.mips`.
-    pub fn object_member(&mut self, _object: Value, ident: Ident) -> Checked<Value> {
-        Err(self.diagnostics.unsupported(ident.span, "a member"))
-    }
-
-    pub fn index_object(&mut self, _object: Value, _index: Value, span: Span) -> Checked<Value> {
-        Err(self.diagnostics.unsupported(span, "a subscript"))
-    }
-
-    /// The `T` of a `ConstantBuffer<T>` or a `TextureBuffer<T>`, whose members it lends to the object.
-    pub fn object_contents(&mut self, _object: Value, _span: Span) -> Option<Value> {
-        None
-    }
-
-    /// Asked of two different types, at least one of them an object.
-    pub fn object_converts(&self, _from: Ty, _to: Ty, _explicit: bool) -> bool {
-        false
-    }
-
-    /// Does what [`Self::object_converts`] allowed.
-    pub fn convert_object(&mut self, value: Value, _to: Ty) -> Checked<Value> {
-        Err(self
-            .diagnostics
-            .unsupported(self.span(value), "a conversion"))
-    }
-
-    /// How a parameter of this type is passed whatever its modifiers say: streams, patches.
-    pub fn object_passing(&self, _kind: ObjectKind) -> Option<umber_hir::Passing> {
-        None
+    /// How a parameter of this type is passed whatever its modifiers say.
+    pub fn object_passing(&self, kind: ObjectKind) -> Option<Passing> {
+        match kind.family() {
+            Family::Stream => Some(Passing::In),
+            Family::Patch | Family::Query => Some(Passing::Place),
+            _ => None,
+        }
     }
 }

@@ -1,0 +1,273 @@
+//! Functions and methods with rules that a row can't state.
+
+use umber_types::{Barrier, Majorness, Op};
+
+use super::{buffers, images, maths};
+use crate::builtins::bind::Bound;
+use crate::builtins::objects::Family;
+use crate::builtins::row::Slot;
+use crate::builtins::row::patterns::{GROUPS, NUMBERS, since};
+use crate::builtins::term::{Call, Term};
+use crate::check::{Checked, Checker, Sequence, Ty, Value, Values};
+use crate::options::Target;
+use crate::scalar::{Scalar, Shape};
+
+pub fn nothing<'e>(call: &Call<'e>) -> Term<'e> {
+    call.void()
+}
+
+/// Its row's needs refuse it wherever an entry point reaches it.
+pub fn direct3d_only(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    if checker.options.target == Target::Dxil {
+        let what = format!("`{}`", &checker.names[bound.call.ident.name]);
+        return Err(checker.diagnostics.unsupported(bound.span(), what));
+    }
+    let ty = checker.lower(bound.result);
+    let undefined = checker.types.undefined(ty);
+    Ok(checker.constant(undefined, bound.result, bound.span()))
+}
+
+/// A vector on the left is a row, and one on the right a column. The longer side is cut.
+pub fn mul(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let mut factor = |arg: Value| {
+        checker.arithmetic(arg.ty).ok_or_else(|| {
+            let message = format!(
+                "`mul` needs scalars, vectors or matrices, not `{}`",
+                checker.show(arg.ty)
+            );
+            checker.error(checker.span(arg), message)
+        })
+    };
+    let ((left_scalar, left), (right_scalar, right)) =
+        (factor(bound.args[0])?, factor(bound.args[1])?);
+    let (shapes, result, sizes) = match (left, right) {
+        (Shape::Scalar, other) => ([left, right], other, [1, 1, other.count() as u8]),
+        (other, Shape::Scalar) => ([left, right], other, [other.count() as u8, 1, 1]),
+        (Shape::Vector(a), Shape::Vector(b)) => (
+            [Shape::Vector(a.min(b)); 2],
+            Shape::Scalar,
+            [1, a.min(b), 1],
+        ),
+        (Shape::Vector(a), Shape::Matrix(b, columns)) => {
+            let inner = a.min(b);
+            (
+                [Shape::Vector(inner), Shape::Matrix(inner, columns)],
+                Shape::Vector(columns),
+                [1, inner, columns],
+            )
+        }
+        (Shape::Matrix(rows, a), Shape::Vector(b)) => {
+            let inner = a.min(b);
+            (
+                [Shape::Matrix(rows, inner), Shape::Vector(inner)],
+                Shape::Vector(rows),
+                [rows, inner, 1],
+            )
+        }
+        (Shape::Matrix(rows, a), Shape::Matrix(b, columns)) => {
+            let inner = a.min(b);
+            let shapes = [Shape::Matrix(rows, inner), Shape::Matrix(inner, columns)];
+            (shapes, Shape::Matrix(rows, columns), [rows, inner, columns])
+        }
+    };
+    let scalar = NUMBERS.admit(left_scalar.common(right_scalar).concrete());
+    let mut bound = Bound {
+        result: Ty::new(scalar, result),
+        ..bound.clone()
+    };
+    for (arg, shape) in bound.args.iter_mut().zip(shapes) {
+        *arg = checker.convert(*arg, Ty::new(scalar, shape))?;
+    }
+    Ok(checker.expand_saved(bound, |call| maths::product(call, sizes)))
+}
+
+/// `select` between two structs, arrays or objects.
+pub fn select_whole(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let (then, otherwise) = (bound.args[1], bound.args[2]);
+    if then.ty != otherwise.ty || then.ty == Ty::VOID || then.ty == Ty::STRING {
+        let (first, second) = (checker.show(then.ty), checker.show(otherwise.ty));
+        return Err(checker.error(
+            bound.span(),
+            format!("`select` can't choose between `{first}` and `{second}`"),
+        ));
+    }
+    Ok(checker.op(Op::Select, then.ty, &bound.args, bound.span()))
+}
+
+pub fn printf(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let Some(format) = checker.as_string(bound.args[0]) else {
+        return Err(checker.error(
+            checker.span(bound.args[0]),
+            "the format must be a constant string",
+        ));
+    };
+    let mut values = Values::new();
+    for &arg in &bound.args[1..] {
+        if checker
+            .arithmetic(arg.ty)
+            .is_none_or(|(_, shape)| shape.is_matrix())
+        {
+            let message = format!(
+                "`printf` prints scalars and vectors, not `{}`",
+                checker.show(arg.ty)
+            );
+            return Err(checker.error(checker.span(arg), message));
+        }
+        values.push(checker.concrete(arg));
+    }
+    Ok(checker.op_with(Op::Print, Ty::VOID, format.0, &values, bound.span()))
+}
+
+/// The bits of `MEMORY_TYPE_FLAG` and of `BARRIER_SEMANTIC_FLAG`, with what each asks for.
+const MEMORY_TYPES: [Barrier; 4] = [
+    Barrier::BUFFERS.union(Barrier::IMAGES),
+    Barrier::WORKGROUP_MEMORY,
+    Barrier::empty(),
+    Barrier::empty(),
+];
+const SEMANTICS: [Barrier; 3] = [Barrier::SYNC, Barrier::empty(), Barrier::DEVICE_SCOPE];
+
+fn barrier_flags(
+    checker: &mut Checker,
+    arg: Value,
+    bits: &[Barrier],
+    what: &str,
+) -> Checked<Barrier> {
+    match checker.as_integer(arg) {
+        Some(mask) if mask >> bits.len() == 0 => {
+            let set = bits
+                .iter()
+                .enumerate()
+                .filter(|(bit, _)| mask >> bit & 1 != 0);
+            Ok(set.map(|(_, &flags)| flags).collect())
+        }
+        _ => Err(checker.error(
+            checker.span(arg),
+            format!("this must be a constant made of `{what}` values"),
+        )),
+    }
+}
+
+pub fn barrier(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let (memory, ident) = (bound.args[0], bound.call.ident);
+    let mut flags = barrier_flags(checker, bound.args[1], &SEMANTICS, "BARRIER_SEMANTIC_FLAG")?;
+    let mut sequence = Sequence::new();
+    match checker.as_object(memory.ty) {
+        Some((kind, _)) if kind.register() == Some(b'u') => {
+            checker.require(since(8), ident.name, ident.span);
+            checker.perform(&mut sequence, memory);
+            flags |= MEMORY_TYPES[0];
+        }
+        _ => flags |= barrier_flags(checker, memory, &MEMORY_TYPES, "MEMORY_TYPE_FLAG")?,
+    }
+    // `ALL_MEMORY` means all that the stage has.
+    let is_all = checker.as_integer(memory) == Some(15);
+    if flags.contains(Barrier::SYNC) || flags.contains(Barrier::WORKGROUP_MEMORY) && !is_all {
+        checker.require(GROUPS, ident.name, ident.span);
+    }
+    let barrier = checker.op_with(Op::Barrier, Ty::VOID, flags.bits(), &[], ident.span);
+    Ok(checker.after(sequence, barrier))
+}
+
+/// Checks that the texture's element can be filtered, then samples at `expansion`'s level.
+fn checked_sample(
+    checker: &mut Checker,
+    bound: &Bound,
+    expansion: impl for<'e> FnOnce(&Call<'e>) -> Term<'e>,
+) -> Checked<Value> {
+    let (ident, element) = (bound.call.ident, checker.contained(bound));
+    let scalar = element.element().unwrap_or(Scalar::Float);
+    let compares = bound.slots.contains(&Slot::Reference);
+    if scalar.bits() == 64
+        || scalar == Scalar::Bool
+        || !scalar.is_float() && (compares || checker.options.profile.model < 7)
+    {
+        let hint = if scalar.is_integer() && scalar.bits() < 64 && !compares {
+            " before shader model 6.7"
+        } else {
+            ""
+        };
+        let message = format!(
+            "`{}` can't sample a texture of `{}`{hint}",
+            &checker.names[ident.name],
+            checker.show(element)
+        );
+        return Err(checker.error(ident.span, message));
+    }
+    let mut sequence = Sequence::new();
+    let value = checker.expand(bound, &mut sequence, expansion);
+    Ok(checker.after(sequence, value))
+}
+
+pub fn sample(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    checked_sample(checker, bound, images::sample)
+}
+
+pub fn sample_level_zero(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    checked_sample(checker, bound, images::sample_level_zero)
+}
+
+impl Checker<'_> {
+    fn contained(&self, bound: &Bound) -> Ty {
+        let receiver = bound.receiver.and_then(|value| self.receiver(value));
+        receiver.map_or(Ty::VOID, |receiver| receiver.element)
+    }
+
+    /// Checks the type that is read from or written to raw memory.
+    pub(in crate::builtins) fn require_raw_data(&mut self, ty: Ty, bound: &Bound) -> Checked<()> {
+        let name = bound.call.ident.name;
+        if !matches!(
+            bound.call.template_args,
+            None | Some([] | [crate::check::TemplateArg::Type(_)])
+        ) {
+            return Err(self.error(
+                bound.span(),
+                format!(
+                    "`{}` takes one template argument, a type",
+                    &self.names[name]
+                ),
+            ));
+        }
+        self.require_storable(ty, "raw memory", bound.span())
+    }
+
+    /// Direct3D keeps a matrix in a byte-address buffer column by column, whatever its modifiers.
+    fn byte_order(&self, ty: Ty) -> Majorness {
+        let is_matrix = matches!(self.innermost(ty).shape(), Some(Shape::Matrix(2.., 2..)));
+        match is_matrix && !self.options.legacy_byte_matrices {
+            true => Majorness::Row,
+            false => Majorness::Column,
+        }
+    }
+}
+
+pub fn load_bytes(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    checker.require_raw_data(bound.result, bound)?;
+    let major = checker.byte_order(bound.result);
+    Ok(checker.expand(bound, &mut Sequence::new(), |call| {
+        buffers::bytes_at(call, call.result, major)
+    }))
+}
+
+pub fn store_bytes(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    checker.require_raw_data(bound.args[1].ty, bound)?;
+    let major = checker.byte_order(bound.args[1].ty);
+    Ok(checker.expand_saved(bound.clone(), |call| {
+        buffers::bytes_at(call, call[1].ty(), major).set(call[1]);
+        call.void()
+    }))
+}
+
+pub fn append(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    match bound.receiver {
+        Some(stream) if checker.family(stream.ty) == Some(Family::Stream) => {
+            Ok(checker.append_vertex(stream, bound.args[0], bound.span()))
+        }
+        _ => Ok(checker.expand_saved(bound.clone(), buffers::append)),
+    }
+}
+
+pub fn restart_strip(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let stream = bound.receiver.expect("the row is a method's");
+    Ok(checker.restart_strip(stream, bound.span()))
+}
