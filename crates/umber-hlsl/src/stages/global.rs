@@ -50,7 +50,7 @@ impl Checker<'_> {
         }
         let ty = self.lower(variable.ty);
         // A state object's description is for Direct3D's runtime, and no code can name it.
-        if ty == TypeId::VOID {
+        if ty == TypeId::VOID || self.is_subobject(variable.ty) {
             return Ok(self.void(variable.ident.span).with_type(variable.ty));
         }
         if let Some(init) = variable.init {

@@ -111,6 +111,16 @@ impl Checker<'_> {
                 self.check_use(it, stage, &reached);
             }
         }
+        let interface = &mut self.hir.interface;
+        for (function, mode) in &self.builtins.modes {
+            let mode = (interface.entry_points.len(), mode.clone());
+            if stage.is_some()
+                && reached.contains_key(function)
+                && !interface.raw.modes.contains(&mode)
+            {
+                interface.raw.modes.push(mode);
+            }
+        }
     }
 
     fn walk_calls(&mut self, graph: &CallGraph, root: Option<FnId>, reached: &mut Reached) {
@@ -149,7 +159,8 @@ impl Checker<'_> {
         let function = &self.functions[call.callee];
         let is_defined = self.ast[function.syntax].body.is_some();
         let is_linked = self.options.target == Target::Dxil && self.options.profile.stage.is_none();
-        if !(is_defined || is_linked || attributes.has(Key::Instruction)) {
+        let is_inline = attributes.has(Key::Instruction) || attributes.has(Key::TypeDefinition);
+        if !(is_defined || is_linked || is_inline) {
             let message = format!("{} is never defined", self.function_name(call.callee));
             let error = Diagnostic::error(call.span, message)
                 .with_note(function.result.ident.span, "it is declared here");
@@ -162,6 +173,13 @@ impl Checker<'_> {
             let message = format!("{} {problem}", this.quoted(it.what));
             this.with_chain(Diagnostic::error(it.span, message), it.function, reached)
         };
+        if it.needs.stages == Stages::of(&[]) {
+            self.report(error(
+                self,
+                "has no counterpart in SPIR-V, in this form".into(),
+            ));
+            return;
+        }
         if let Some(stage) = stage.filter(|&stage| !it.needs.stages.contains(stage)) {
             let (allowed, own) = (it.needs.stages.describe(), stage.name());
             self.report(error(

@@ -264,7 +264,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
 
     "Gec" => Lacking,
         "The language of Direct3D 9";
-    "fspv-use-legacy-buffer-matrix-order" => Lacking,
+    "fspv-use-legacy-buffer-matrix-order" => Flag(|d| d.job.hlsl.legacy_byte_matrices = true),
         "Read and write the matrices of byte address buffers by rows";
     "fspv-use-descriptor-heap" => Lacking,
         "Heaps through SPV_EXT_descriptor_heap";
