@@ -9,9 +9,11 @@ pub mod limits;
 mod name;
 mod source;
 mod span;
+mod spelling;
 
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Reported, Severity};
 pub use id::{Id, IdVec, List, Pool};
 pub use name::{Name, NameMap, Names};
 pub use source::{FileId, Location, Origin, SourceFile, Sources};
 pub use span::Span;
+pub use spelling::closest;

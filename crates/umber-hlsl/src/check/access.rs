@@ -169,6 +169,7 @@ impl Checker<'_> {
         };
         let index = self.index_value(index)?;
         if let Some(at) = self.as_integer(index)
+            && self.frame.is_reached
             && (at < 0 || count.is_some_and(|count| at >= count.into()))
         {
             let message = format!("index {at} is out of range for `{}`", self.show(base.ty));

@@ -59,7 +59,9 @@ impl Checker<'_> {
             (TyKind::Enum(_) | TyKind::Numeric(..), TyKind::Enum(_)) => {
                 explicit.then_some(Conversion::Numeric)
             }
-            (TyKind::Record(derived), TyKind::Record(base)) if self.derives_from(derived, base) => {
+            (TyKind::Record(derived), TyKind::Record(base))
+                if self.bases(derived).any(|known| known == base) =>
+            {
                 Some(Conversion::Base)
             }
             _ if !self.is_aggregate(from) && !self.is_aggregate(to) => None,
@@ -82,11 +84,6 @@ impl Checker<'_> {
 
     pub fn is_aggregate(&self, ty: Ty) -> bool {
         matches!(self.kind(ty), TyKind::Array(..) | TyKind::Record(_))
-    }
-
-    pub(super) fn derives_from(&self, derived: RecordId, base: RecordId) -> bool {
-        std::iter::successors(Some(derived), |&record| self.records[record].base)
-            .any(|record| record == base)
     }
 
     fn converts_flat_implicitly(&self, from: Ty, to: Ty) -> bool {

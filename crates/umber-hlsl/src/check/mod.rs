@@ -5,14 +5,30 @@
 //! in silence. All state is in one [`Checker`]; each file adds the methods for one subject.
 
 mod access;
+mod call;
 mod convert;
+mod decl;
+mod deduce;
 mod emit;
 mod entity;
+mod expr;
 mod flatten;
+mod frame;
+mod function;
+mod instantiate;
 mod literal;
-mod rest;
+mod modifiers;
+mod operator;
+mod overload;
+mod record;
+mod resolve;
+mod scope;
+mod stmt;
+mod template;
 mod ty;
+mod variable;
 
+use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Diagnostics, IdVec, Names, Pool, Reported, Span};
 use umber_hir as hir;
 use umber_types::Types;
@@ -23,17 +39,13 @@ use crate::{builtins, stages};
 pub use convert::{Conversion, reshapes};
 pub use emit::{Access, Sequence, Value, Values};
 pub use entity::*;
-pub use rest::closest;
+pub use frame::Frame;
+pub use operator::common_shape;
+pub use overload::scalar_cost;
 pub use ty::*;
+pub use umber_base::closest;
 
 pub type Checked<T> = Result<T, Reported>;
-
-/// Where the code being checked stands.
-#[derive(Clone, Copy)]
-pub struct Frame {
-    pub scope: ScopeId,
-    pub function: Option<FnId>,
-}
 
 pub struct Checker<'a> {
     pub ast: &'a Ast,
@@ -54,6 +66,22 @@ pub struct Checker<'a> {
     pub builtins: builtins::State,
     pub stages: stages::State,
     tys: TypeTable,
+    scopes: scope::Scopes,
+    /// Whether `vk` or `dx` was ever opened, so that a plain name may be one of their built-ins.
+    sees_nested_builtins: bool,
+    overloads: IdVec<OverloadsId, Overloads>,
+    templates: IdVec<TemplateId, template::Template>,
+    instances: FxHashMap<(TemplateId, ArgsId), Symbol>,
+    function_instances: FxHashMap<(TemplateId, ArgsId), FnId>,
+    /// Methods whose bodies wait for the end of their struct.
+    waiting_methods: Vec<FnId>,
+    /// The statements of the open blocks.
+    statements: Vec<hir::StmtId>,
+    nesting: u32,
+    /// How many trials are under way.
+    trials: u32,
+    /// What instances defined during a trial had to say.
+    unforgiven: Vec<Diagnostic>,
 }
 
 impl<'a> Checker<'a> {
@@ -71,10 +99,7 @@ impl<'a> Checker<'a> {
             types,
             diagnostics,
             hir: hir::Module::default(),
-            frame: Frame {
-                scope: ScopeId(0),
-                function: None,
-            },
+            frame: Frame::new(ScopeId::GLOBAL, 0),
             records: IdVec::default(),
             enums: IdVec::default(),
             functions: IdVec::default(),
@@ -84,11 +109,23 @@ impl<'a> Checker<'a> {
             builtins: builtins::State::default(),
             stages: stages::State::default(),
             tys: TypeTable::default(),
+            scopes: scope::Scopes::default(),
+            sees_nested_builtins: false,
+            overloads: IdVec::default(),
+            templates: IdVec::default(),
+            instances: FxHashMap::default(),
+            function_instances: FxHashMap::default(),
+            waiting_methods: Vec::new(),
+            statements: Vec::new(),
+            nesting: 0,
+            trials: 0,
+            unforgiven: Vec::new(),
         }
     }
 
     pub fn run(mut self) -> hir::Module {
-        self.diagnostics.unsupported(Span::NONE, "HLSL");
+        self.declarations(&self.ast.top_level);
+        self.check_called_instances();
         self.finish_interface();
         self.hir
     }

@@ -202,8 +202,13 @@ impl Checker<'_> {
                 self.types.matrix(scalar.lowered(), rows, columns)
             }
             Some((scalar, shape)) => TypeId::of(scalar.lowered(), shape.count() as u8),
-            None => self.tys.entries[(ty.0 - NUMERIC_TYPES) as usize].1,
+            None => self.lowered_aggregate(ty),
         }
+    }
+
+    /// As [`Self::lower`], for a type that is not numeric.
+    pub(super) fn lowered_aggregate(&self, ty: Ty) -> TypeId {
+        self.tys.entries[(ty.0 - NUMERIC_TYPES) as usize].1
     }
 
     pub(super) fn intern(&mut self, kind: TyKind, lowered: TypeId) -> Ty {
