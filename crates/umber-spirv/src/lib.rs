@@ -1,11 +1,106 @@
-//! IR to SPIR-V: small rewrites until the IR looks like the target, then a writer.
+//! IR to SPIR-V. `interface` decides what the host and other stages see, `raise` rewrites the IR
+//! until it looks like the target, and `writer` walks it once, declaring what it meets through
+//! `assembler`. It knows no source language.
 //!
 //! This crate is internal to umber and has no stable interface.
 
-pub mod assembler;
-pub mod features;
-pub mod interface;
+mod assembler;
+mod features;
+mod interface;
 mod options;
+mod raise;
+mod writer;
 
-pub use interface::*;
-pub use options::{DebugInfo, Environment, Language, Options, Version};
+use spirv::{Capability, Decoration, LinkageType, Word};
+use umber_base::{Reported, Sources};
+use umber_ir::Module;
+use umber_opt::Context;
+use umber_types::{Atomic, GlobalId, Op, Scalar};
+
+use crate::assembler::Assembler;
+use crate::features::Features;
+pub use crate::interface::*;
+pub use crate::options::{DebugInfo, Environment, Language, Options, Version};
+
+/// Optimizes a module as lowering left it, and gives its words.
+pub fn compile(
+    mut module: Module,
+    cx: &mut Context,
+    sources: &Sources,
+    options: &Options,
+) -> Result<Vec<Word>, Reported> {
+    let features = Features::new(options, cx.diagnostics)?;
+    // Vulkan has no linker.
+    if options.environment != Environment::Universal1_5 && !module.interface.entry_points.is_empty()
+    {
+        module.interface.exports.clear();
+    }
+    umber_opt::prepare(&mut module, cx)?;
+    let plan = Plan::default();
+    raise::run(&mut module, cx, features);
+    cx.step("raise", &module)?;
+    umber_opt::finish(&mut module, cx)?;
+
+    let mut asm = Assembler::new(cx.types, cx.names, cx.diagnostics, options, features);
+    asm.describe_sources(sources);
+    write(&mut asm, &module, &plan);
+    asm.finish()
+}
+
+fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
+    let interface = &module.interface;
+    asm.add_requirements(&interface.raw.capabilities, &interface.raw.extensions);
+    asm.kept_as_bits = exchanged_floats(module);
+    for (index, entry) in interface.entry_points.iter().enumerate() {
+        let function =
+            writer::write_function(asm, interface, plan, &module.functions[entry.function]);
+        if asm.options.preserve_bindings {
+            for (id, global) in interface
+                .globals
+                .iter()
+                .filter(|(_, global)| global.role.resource().is_some())
+            {
+                asm.span = global.span;
+                asm.global(interface, plan, id);
+            }
+        }
+        asm.span = entry.span;
+        plan.entry_point(asm, interface, index, function);
+    }
+    for &export in &interface.exports {
+        let (function, names) = (&module.functions[export], asm.names);
+        let id = writer::write_function(asm, interface, plan, function);
+        let operands =
+            assembler::encode(&names[function.name]).chain([LinkageType::Export as Word]);
+        asm.decorate(
+            id,
+            Decoration::LinkageAttributes,
+            &operands.collect::<Vec<_>>(),
+        );
+    }
+    if interface.entry_points.is_empty() || !interface.exports.is_empty() {
+        asm.require(Capability::Linkage);
+    }
+    // A host may set any of them, whether or not it has an effect.
+    for &constant in &interface.specializations {
+        asm.constant(constant);
+    }
+}
+
+/// The globals that hold a float which is compared and exchanged.
+fn exchanged_floats(module: &Module) -> Vec<GlobalId> {
+    let mut globals = Vec::new();
+    for function in module.functions.values() {
+        for (id, inst) in function
+            .insts
+            .iter()
+            .filter(|(_, inst)| inst.op == Op::Atomic)
+        {
+            let is_float = inst.ty.scalar().is_some_and(Scalar::is_float);
+            if is_float && inst.immediate == Atomic::CompareExchange.immediate() {
+                globals.extend(function.global_of(function.operands(id)[0]));
+            }
+        }
+    }
+    globals
+}

@@ -125,6 +125,8 @@ bitflags! {
         const DEVICE_SCOPE = 1 << 3;
         /// Each thread of the workgroup waits for the others.
         const SYNC = 1 << 4;
+        /// What a hull shader wrote for its patch.
+        const OUTPUTS = 1 << 5;
     }
 }
 

@@ -4,21 +4,30 @@
 //! in an order that depends on the code alone. Nothing here fails: a fault is reported at
 //! [`Assembler::span`], and [`Assembler::finish`] then gives no module.
 
+mod arithmetic;
 mod constants;
+mod debug;
+mod raw;
+mod resources;
 mod section;
+mod stored;
 mod types;
 mod variables;
 
 use bitflags::bitflags;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 use spirv::{
     AddressingModel, Capability, Decoration, ExecutionMode, ExecutionModel, GlslStd450Op,
     MemoryModel, Op, StorageClass, Word,
 };
 use umber_base::{Diagnostic, Diagnostics, Names, Reported, Span};
-use umber_types::Types;
+use umber_types::{Buffer, ConstId, GlobalId, Layouts, TypeId, Types};
 
+pub use self::arithmetic::{Operand, unsigned};
+pub use self::constants::literal;
+pub use self::resources::{View, texel_scalar};
 pub use self::section::{Section, Words, encode};
+pub use self::stored::Storage;
 pub use self::variables::Variable;
 use crate::features::{Extension, Features, first_version};
 use crate::{Environment, Options, Version};
@@ -73,6 +82,20 @@ pub struct Assembler<'a> {
     globals: Vec<Option<Variable>>,
     /// The variables that the entry point which is being written uses.
     used: Vec<Variable>,
+    is_used: FxHashSet<Word>,
+    /// The globals whose floats are compared and exchanged.
+    pub kept_as_bits: Vec<GlobalId>,
+    views: FxHashMap<(GlobalId, View), Variable>,
+    /// The variables of constants that are indexed.
+    tables: FxHashMap<ConstId, Variable>,
+    /// What the current block has computed of expressions that a driver can't specialize.
+    computed: FxHashMap<ConstId, Word>,
+    layouts: Layouts,
+    stored_types: FxHashMap<(TypeId, Storage), stored::Stored>,
+    buffer_types: FxHashMap<(Buffer, Storage), (StorageClass, Word)>,
+    forward_pointers: Vec<(TypeId, Word)>,
+    completed_pointers: usize,
+    lines: debug::Lines<'a>,
 }
 
 impl<'a> Assembler<'a> {
@@ -102,6 +125,17 @@ impl<'a> Assembler<'a> {
             unique: FxHashMap::default(),
             globals: Vec::new(),
             used: Vec::new(),
+            is_used: FxHashSet::default(),
+            kept_as_bits: Vec::new(),
+            views: FxHashMap::default(),
+            tables: FxHashMap::default(),
+            computed: FxHashMap::default(),
+            layouts: Layouts::default(),
+            stored_types: FxHashMap::default(),
+            buffer_types: FxHashMap::default(),
+            forward_pointers: Vec::new(),
+            completed_pointers: 0,
+            lines: debug::Lines::default(),
         }
     }
 
@@ -217,6 +251,14 @@ impl Assembler<'_> {
         (self.sections.decorations).push_parts(Op::Decorate as Word, &first, operands);
     }
 
+    /// For a decoration that an id may have already.
+    pub fn decorate_once(&mut self, id: Word, decoration: Decoration, operands: &[Word]) {
+        let key = Words::from_slice(&[id, decoration as Word, Op::Decorate as Word]);
+        if self.unique.insert(key, id).is_none() {
+            self.decorate(id, decoration, operands);
+        }
+    }
+
     pub fn decorate_id(&mut self, id: Word, decoration: Decoration, operands: &[Word]) {
         let first = [id, decoration as Word];
         (self.sections.decorations).push_parts(Op::DecorateId as Word, &first, operands);
@@ -248,18 +290,28 @@ impl Assembler<'_> {
         let is_listed = |variable: &&Variable| {
             lists_all || matches!(variable.class, StorageClass::Input | StorageClass::Output)
         };
-        let mut listed: Words = self.used.iter().filter(is_listed).map(|v| v.id).collect();
-        listed.sort_unstable();
-        listed.dedup();
+        let listed: Words = self.used.iter().filter(is_listed).map(|v| v.id).collect();
         let first = [model as Word, function];
         (self.sections.entry_points).push_text(Op::EntryPoint, &first, name, &listed);
         self.used.clear();
+        self.is_used.clear();
         self.uses = Uses::empty();
     }
 }
 
 /// Instructions.
 impl Assembler<'_> {
+    /// The id that is handed out next.
+    pub fn next_id(&self) -> Word {
+        self.bound
+    }
+
+    pub fn begin_block(&mut self, label: Word) {
+        self.code.push(Op::Label, &[label]);
+        self.computed.clear();
+        self.lines.forget();
+    }
+
     /// Adds an instruction with a result to the current block.
     #[inline]
     pub fn emit(&mut self, op: Op, ty: Word, operands: &[Word]) -> Word {

@@ -9,7 +9,7 @@ use umber_types::{Scalar, Type, TypeId};
 use super::{Assembler, Words, slot};
 
 /// What a device pointer is held as.
-pub const ADDRESS: TypeId = TypeId::of(Scalar::U32, 2);
+const ADDRESS: TypeId = TypeId::of(Scalar::U32, 2);
 
 impl Assembler<'_> {
     #[inline]
@@ -58,6 +58,7 @@ impl Assembler<'_> {
                 self.require(Capability::RayQueryKHR);
                 (Op::TypeRayQueryKHR, &[])
             }
+            Type::Raw(code) => return self.raw_type(code),
             Type::RuntimeArray(_) => return self.unsupported("an unsized array as a value"),
             Type::Pointer(_) | Type::Image(_) | Type::SampledImage(_) | Type::Buffer(_) => {
                 return self.unsupported("a resource that is chosen or kept in memory this way");

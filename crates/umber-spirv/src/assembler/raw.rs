@@ -1,0 +1,98 @@
+//! What the source spelt by number. It is written as it was given.
+
+use spirv::{Op, Word};
+use umber_base::Name;
+use umber_types::{GlobalId, Interface, RawId, RawMark, RawOperand, RawOperands, TypeId};
+
+use super::{Assembler, Words, encode};
+use crate::Version;
+use crate::features::Extension;
+
+/// The opcodes that declare constants.
+const CONSTANTS: std::ops::RangeInclusive<Word> =
+    Op::ConstantTrue as Word..=Op::SpecConstantOp as Word;
+
+impl Assembler<'_> {
+    pub fn add_requirements(&mut self, capabilities: &[Word], extensions: &[Name]) {
+        let names = self.names;
+        capabilities
+            .iter()
+            .for_each(|&capability| self.add_capability(capability));
+        extensions
+            .iter()
+            .for_each(|&name| self.add_extension(&names[name]));
+    }
+
+    pub(super) fn raw_type(&mut self, code: RawId) -> Word {
+        let operands = self.raw_operands(code, &[]);
+        self.unique_type(self.types[code].opcode, &operands)
+    }
+
+    /// Gives the result, or zero if `ty` is void.
+    pub fn raw_instruction(&mut self, code: RawId, ty: TypeId, arguments: &[Word]) -> Word {
+        let operands = self.raw_operands(code, arguments);
+        let (opcode, set, names) = (self.types[code].opcode, self.types[code].set, self.names);
+        if set == Name::EMPTY && ty == TypeId::VOID {
+            self.code.push_parts(opcode, &[], &operands);
+            return 0;
+        }
+        let result = [self.ty(ty), self.id()];
+        if set != Name::EMPTY {
+            let first = [result[0], result[1], self.import(&names[set]), opcode];
+            self.code.push_parts(Op::ExtInst as Word, &first, &operands);
+        } else if CONSTANTS.contains(&opcode) {
+            self.sections
+                .declarations
+                .push_parts(opcode, &result, &operands);
+        } else {
+            self.code.push_parts(opcode, &result, &operands);
+        }
+        result[1]
+    }
+
+    fn raw_operands(&mut self, code: RawId, arguments: &[Word]) -> Words {
+        let code = self.types[code].clone();
+        self.add_requirements(&code.capabilities, &code.extensions);
+        let mut arguments = arguments.iter().copied();
+        let word = |&operand: &RawOperand| match operand {
+            RawOperand::Next => arguments.next(),
+            RawOperand::Literal(word) => Some(word),
+            RawOperand::Constant(constant) => Some(self.constant(constant)),
+            RawOperand::Type(ty) => Some(self.ty(ty)),
+        };
+        code.operands.iter().filter_map(word).collect()
+    }
+
+    pub fn decorate_raw(&mut self, interface: &Interface, id: GlobalId, variable: Word) {
+        let marks = interface.raw.decorations.iter();
+        for (_, mark) in marks.filter(|(global, _)| *global == id) {
+            self.decorate_with(variable, mark);
+        }
+    }
+
+    pub fn decorate_with(&mut self, target: Word, mark: &RawMark) {
+        let (op, operands): (Op, Words) = match &mark.operands {
+            RawOperands::Literals(words) => (Op::Decorate, Words::from_slice(words)),
+            RawOperands::Constants(constants) => (
+                Op::DecorateId,
+                constants.iter().map(|&c| self.constant(c)).collect(),
+            ),
+            RawOperands::Strings(texts) => (
+                Op::DecorateString,
+                texts
+                    .iter()
+                    .flat_map(|&text| encode(&self.names[text]))
+                    .collect(),
+            ),
+        };
+        let since = if op == Op::DecorateId {
+            Version::V1_2
+        } else {
+            Version::V1_4
+        };
+        if op != Op::Decorate && self.version() < since {
+            self.add_extension(Extension::HlslFunctionality.name());
+        }
+        (self.sections.decorations).push_parts(op as Word, &[target, mark.number], &operands);
+    }
+}
