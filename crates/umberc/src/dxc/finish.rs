@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use umber_hlsl::{Packing, Profile, Version};
+use umber_hlsl::{Packing, Profile, Target, Version};
 use umber_spirv::{DebugInfo, Language};
 
 use super::Defaults;
@@ -146,6 +146,7 @@ impl Draft {
         });
         let hlsl = &mut self.job.hlsl;
         hlsl.profile = profile;
+        hlsl.lenient = defaults == Defaults::Dxc && hlsl.target == Target::Spirv;
         // Build scripts pass `-E` to each profile, and a library takes no notice.
         let is_library = self.profile.is_some() && profile.stage.is_none();
         hlsl.entry = self.entry.take().filter(|_| !is_library);
