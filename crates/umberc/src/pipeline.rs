@@ -147,7 +147,9 @@ impl Compilation<'_> {
         let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
         cx.observer = Some(&mut observer);
         cx.step("lower", &module)?;
-        Err(cx.diagnostics.unsupported(Span::NONE, "writing SPIR-V"))
+        let words = umber_spirv::compile(module, &mut cx, &self.sources, &settings.spirv)?;
+        trace.finished("write");
+        Ok(words)
     }
 
     fn code_outputs(&mut self, module: &[u32]) -> Result<Vec<Output>, Reported> {
