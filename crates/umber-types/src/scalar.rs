@@ -129,6 +129,7 @@ impl Scalar {
     }
 
     /// The number that `bits` stands for, rounded only if it is a large 64-bit integer.
+    #[inline]
     pub fn to_f64(self, bits: u64) -> f64 {
         match self.full_precision() {
             Self::F16 => half_to_f64(bits as u16),
@@ -139,6 +140,7 @@ impl Scalar {
     }
 
     /// The bits of `number`: rounded to even for a float, truncated and wrapped for an integer.
+    #[inline]
     pub fn encode(self, number: f64) -> u64 {
         match self.full_precision() {
             Self::Bool => u64::from(number != 0.0),

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use crate::{Op, Scalar};
 
 /// One lane of a `LANEWISE` operation whose first operand is a `from` and whose result is a `to`.
+#[inline(always)]
 pub fn lane(op: Op, from: Scalar, to: Scalar, [a, b, c]: [u64; 3]) -> Option<u64> {
     let order = || compare(from, a, b);
     let bits = match op {
@@ -24,6 +25,7 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, [a, b, c]: [u64; 3]) -> Option<u64
 }
 
 /// The bits of a computed float. Hosts differ in the sign and the payload of a NaN.
+#[inline]
 pub(super) fn round(scalar: Scalar, number: f64) -> u64 {
     match scalar.bits() {
         32 if number.is_nan() => 0x7fc0_0000,
@@ -32,6 +34,7 @@ pub(super) fn round(scalar: Scalar, number: f64) -> u64 {
     }
 }
 
+#[inline(always)]
 fn compare(scalar: Scalar, a: u64, b: u64) -> Option<Ordering> {
     if scalar.is_float() {
         scalar.to_f64(a).partial_cmp(&scalar.to_f64(b))
@@ -40,6 +43,7 @@ fn compare(scalar: Scalar, a: u64, b: u64) -> Option<Ordering> {
     }
 }
 
+#[inline(always)]
 fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     match (from.is_float(), to.full_precision()) {
         (_, to) if to == from.full_precision() => bits,
@@ -57,6 +61,7 @@ fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
     }
 }
 
+#[inline(always)]
 fn integer(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<i128> {
     let ([a, b, c], width) = (operands.map(|bits| scalar.to_i128(bits)), scalar.bits());
     let shift = || u32::try_from(b).ok().filter(|&count| count < width);
@@ -90,6 +95,7 @@ fn integer(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<i128> {
 }
 
 /// Drops a NaN, and takes the negative zero for the lesser, so that it commutes.
+#[inline]
 fn min(a: f64, b: f64) -> f64 {
     if b.is_nan() || a < b || a == b && a.is_sign_negative() {
         a
@@ -98,16 +104,19 @@ fn min(a: f64, b: f64) -> f64 {
     }
 }
 
+#[inline]
 fn max(a: f64, b: f64) -> f64 {
     -min(-a, -b)
 }
 
+#[inline]
 pub(super) fn clamp(number: f64, low: f64, high: f64) -> f64 {
     min(max(number, low), high)
 }
 
 /// Works in `f64` and rounds once, which is exact for the four operations and the square root of
 /// the narrower types.
+#[inline(always)]
 fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<u64> {
     let [a, b, c] = operands.map(|bits| scalar.to_f64(bits));
     let sign = 1 << (scalar.bits() - 1);
