@@ -5,7 +5,7 @@
 //! evaluated by each. No function calls itself, directly or not, if an entry point reaches it.
 //!
 //! Some expressions are *places*: `Local`, `Global` (but for resources), `Deref`, `Texel`, `View`,
-//! and a `Member`, `Index` or swizzle of a place. Where a value is needed, a place is read.
+//! and a `Member`, `Index`, swizzle or `Block` of a place. Where a value is needed, a place is read.
 //!
 //! This crate is internal to umber and has no stable interface.
 

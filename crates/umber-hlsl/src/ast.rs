@@ -128,6 +128,8 @@ pub struct Type {
 pub enum TypeKind {
     /// Built-in types too, since most of their names can be hidden.
     Named(PathId),
+    /// `struct S`, which declares `S` if it is unknown.
+    Elaborated(PathId),
     /// The definition or forward declaration of a struct.
     Record(RecordId),
     Enum(EnumId),

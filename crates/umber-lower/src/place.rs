@@ -199,6 +199,10 @@ impl Lowerer<'_> {
                 };
                 Place::new(Root::Texel(texel), false)
             }
+            ExprKind::Block { statements, value } => {
+                self.statements(statements, crate::survey::Flow::empty());
+                self.place(value)
+            }
             _ => Place::new(Root::Value(self.value(id)), false),
         }
     }

@@ -284,7 +284,7 @@ impl Survey {
                 self.push_values([operand]);
             }
             ExprKind::Block { statements, value } => {
-                self.push_values([value]);
+                self.tasks.push(Task::Expr(value, uses));
                 self.push_list(hir, statements);
             }
         }

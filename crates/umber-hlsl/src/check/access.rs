@@ -148,7 +148,9 @@ impl Checker<'_> {
             if !self.is_repeatable(index.expr) {
                 self.perform(&mut effects, index);
             }
-            return self.after(effects, base.with_type(ty));
+            return self
+                .after(effects, base.with_type(ty))
+                .with_access(base.access);
         }
         let kind = match (self.as_constant(base), self.as_integer(index)) {
             (Some(constant), Some(index)) => {
@@ -173,12 +175,14 @@ impl Checker<'_> {
             && (at < 0 || count.is_some_and(|count| at >= count.into()))
         {
             let message = format!("index {at} is out of range for `{}`", self.show(base.ty));
-            if base.ty.numeric().is_none() && self.options.version == Version::V2016 {
-                self.diagnostics
-                    .warning("array-bounds", self.span(index), message);
-            } else {
-                return Err(self.error(self.span(index), message));
-            }
+            let is_member = matches!(self.hir.exprs[base.expr].kind, ExprKind::Member { .. });
+            let group = match base.ty.numeric() {
+                None if self.options.version == Version::V2016 => "array-bounds",
+                // As in C, a struct may end with an array of one that stands for a longer one.
+                None if is_member && count == Some(1) && at > 0 => "umber-array-bounds",
+                _ => return Err(self.error(self.span(index), message)),
+            };
+            self.diagnostics.warning(group, self.span(index), message);
         }
         let base = self.concrete(base);
         Ok(self.indexed(base, index, span))

@@ -5,7 +5,7 @@ use umber_base::{List, Reported, Span};
 use umber_hir::{ExprKind as Hir, Passing};
 
 use super::overload::Request;
-use super::scope::ScopeKind;
+
 use super::{
     Call, Checked, Checker, FnId, OverloadsId, ScopeId, Symbol, TemplateArgs, TyKind, Value,
     Values, Variable,
@@ -79,13 +79,7 @@ impl Checker<'_> {
                 TyKind::Enum(id) => self.enums[id].scope,
                 _ => continue,
             };
-            let is_namespace =
-                |&scope: &ScopeId| matches!(self.scopes.list[scope].kind, ScopeKind::Namespace(_));
-            let namespace = self
-                .scopes
-                .outwards(inner)
-                .find(is_namespace)
-                .unwrap_or(ScopeId::GLOBAL);
+            let namespace = self.enclosing_namespace(inner);
             let Some((more @ Symbol::Functions(_), _)) = self.scopes.own(namespace, ident.name)
             else {
                 continue;

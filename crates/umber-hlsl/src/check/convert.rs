@@ -279,10 +279,21 @@ impl Checker<'_> {
         self.after(sequence, matrix)
     }
 
+    /// A global resource can't be changed, but may be an `inout` argument.
+    pub(super) fn is_lent_as_copy(&self, argument: Value) -> bool {
+        matches!(argument.access, Access::ReadOnly | Access::Uniform)
+            && self.as_object(self.innermost(argument.ty)).is_some()
+    }
+
     /// The place `argument` as a place of type `ty`, for an `out` or `inout` parameter.
     pub fn out_argument(&mut self, argument: Value, ty: Ty, reads: bool) -> Checked<Value> {
-        self.require_writable(argument, "an `out` or `inout` argument")?;
         let span = self.span(argument);
+        if self.is_lent_as_copy(argument) {
+            let (mut sequence, handle) = (Sequence::new(), self.convert(argument, ty)?);
+            let copy = self.temporary(&mut sequence, ty, Some(handle), span);
+            return Ok(self.after(sequence, copy).with_access(Access::Writable));
+        }
+        self.require_writable(argument, "an `out` or `inout` argument")?;
         match self.conversion(argument.ty, ty, false) {
             Some(Conversion::Identity) => return Ok(argument),
             Some(Conversion::Base) => return Ok(self.upcast(argument, ty, span)),

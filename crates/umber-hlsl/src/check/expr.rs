@@ -36,12 +36,12 @@ impl Checker<'_> {
             }
             ExprKind::This => self.this(span, "`this`"),
             ExprKind::Unary(op, operand) => {
-                let operand = self.expr(operand)?;
+                let operand = self.place_expr(operand)?;
                 self.unary(op, operand, span)
             }
             ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
             ExprKind::Assign(op, place, value) => {
-                let (place, value) = (self.expr(place), self.expr(value));
+                let (place, value) = (self.place_expr(place), self.expr(value));
                 match op {
                     Some(op) => self.compound_assignment(op, place?, value?, span),
                     None => self.assign(place?, value?, span),
@@ -86,11 +86,18 @@ impl Checker<'_> {
         }
     }
 
+    /// An operand that may be written.
+    #[inline]
+    fn place_expr(&mut self, id: ast::ExprId) -> Checked<Value> {
+        let value = self.expr(id)?;
+        Ok(self.assigned_place(value))
+    }
+
     /// Checks all, even after one has failed.
     pub fn exprs(&mut self, list: List<ast::ExprId>) -> Checked<Values> {
         let mut values = Values::new();
         for &id in &self.ast[list] {
-            values.extend(self.expr(id));
+            values.extend(self.place_expr(id));
         }
         if values.len() == list.len() {
             Ok(values)
@@ -279,7 +286,7 @@ impl Checker<'_> {
         if !self.is_repeatable(unused.expr) {
             self.perform(&mut effects, unused);
         }
-        self.after(effects, value)
+        self.after(effects, value).with_access(value.access)
     }
 
     fn index(&mut self, base: Value, index: Value, span: Span) -> Checked<Value> {
@@ -331,8 +338,17 @@ impl Checker<'_> {
             .shape()
             .is_some_and(|shape| shape != crate::scalar::Shape::Scalar)
             && !self.frame.in_template;
+        let lowered = self.lower(ty);
         match *args {
             [only] if !spells_out => self.explicit_conversion(only, ty, span),
+            [] if self
+                .types
+                .contains(lowered, umber_types::Contains::RAY_QUERY) =>
+            {
+                let mut sequence = Sequence::new();
+                let fresh = self.temporary(&mut sequence, ty, None, span);
+                Ok(self.after(sequence, fresh))
+            }
             [] => Err(self.error(
                 span,
                 format!("`{}()` has no value: it needs arguments", self.show(ty)),

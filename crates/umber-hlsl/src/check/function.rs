@@ -64,7 +64,11 @@ impl Checker<'_> {
         syntax: ast::FunctionId,
         attributes: List<Attribute>,
     ) -> Checked<Signature> {
-        let (node, scope) = (&self.ast[syntax], self.frame.scope);
+        let (node, mut scope) = (&self.ast[syntax], self.frame.scope);
+        if self.frame.function.is_some() {
+            // A declaration in a block names a function of the namespace around.
+            scope = self.enclosing_namespace(scope);
+        }
         let mut params = SmallVec::<[Variable; 6]>::new();
         for param in &self.ast[node.params] {
             params.extend(self.parameter_declaration(param));
@@ -155,7 +159,7 @@ impl Checker<'_> {
         let signature = self.signature(syntax, attributes)?;
         let ident = signature.result.ident;
         self.check_operator(syntax)?;
-        // A declaration in a block names a function of the scope around.
+
         let known = self.find_declared(signature.scope, &signature);
         let function = match known {
             Some(function) => self.redeclare(function, signature)?,

@@ -114,7 +114,7 @@ impl Checker<'_> {
             }
         }
         let integral = op.is_shift() || op.is_bitwise();
-        let scoped_enum = Some(left.ty).filter(|&ty| self.is_scoped_enum(ty));
+        let same_enum = Some(left.ty).filter(|&ty| ty == right.ty && ty.numeric().is_none());
         let (left, left_scalar, left_shape) = self.operand(left, op.spelling(), integral, span)?;
         let (right, right_scalar, right_shape) =
             self.operand(right, op.spelling(), integral, span)?;
@@ -135,7 +135,7 @@ impl Checker<'_> {
             scalar = scalar.concrete();
         }
         let result = self.operate(op, left, right, Ty::new(scalar, shape), span)?;
-        Ok(match scoped_enum {
+        Ok(match same_enum {
             Some(ty) if !op.is_comparison() && !op.is_logical() => result.with_type(ty),
             _ => result,
         })
@@ -346,7 +346,7 @@ impl Checker<'_> {
         let result = operation.map_or(value, |operation| {
             self.op(operation, value.ty, &[value], span)
         });
-        Ok(if op != UnaryOp::Not && self.is_scoped_enum(original) {
+        Ok(if op != UnaryOp::Not && original.numeric().is_none() {
             result.with_type(original)
         } else {
             result

@@ -130,7 +130,7 @@ impl Checker<'_> {
 
     fn argument_cost(&self, arg: Value, param: &Variable) -> Option<u64> {
         let back = || match self.conversion(arg.ty, param.ty, false) {
-            _ if arg.access != Access::Writable => None,
+            _ if arg.access != Access::Writable && !self.is_lent_as_copy(arg) => None,
             Some(Conversion::Base) => self.conversion_cost(arg.ty, param.ty),
             _ => self.conversion_cost(param.ty, arg.ty),
         };

@@ -103,6 +103,7 @@ impl Checker<'_> {
         let node = &self.ast[id];
         let base = match node.kind {
             TypeKind::Named(path) => self.named_type(&self.ast[path])?,
+            TypeKind::Elaborated(path) => self.elaborated_type(&self.ast[path])?,
             TypeKind::Record(record) => self.record_declaration(record)?.into(),
             TypeKind::Enum(declaration) => self.enum_declaration(declaration)?.into(),
             TypeKind::Array(element, dimensions) => {
@@ -133,6 +134,27 @@ impl Checker<'_> {
             symbol = self.apply_segment(hidden, path.last)?;
         }
         self.symbol_as_type(symbol, ident)
+    }
+
+    fn elaborated_type(&mut self, path: &Path) -> Checked<Qualified> {
+        let ident = path.last.ident;
+        if !path.is_qualified() && self.lookup(ident.name).is_none() {
+            let namespace = self.enclosing_namespace(self.frame.scope);
+            let record = self.new_record(ident, namespace);
+            self.scopes.set(
+                namespace,
+                ident,
+                Symbol::Type(self.records[record].ty.into()),
+            );
+        }
+        let named = self.named_type(path)?;
+        match self.kind(named.ty) {
+            TyKind::Record(_) | TyKind::Object(..) | TyKind::Pattern(..) => Ok(named),
+            _ => Err(self.error(
+                ident.span,
+                format!("`{}` is not a struct", &self.names[ident.name]),
+            )),
+        }
     }
 
     pub(super) fn symbol_as_type(

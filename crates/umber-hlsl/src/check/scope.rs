@@ -234,6 +234,15 @@ impl Checker<'_> {
         }
     }
 
+    pub(super) fn enclosing_namespace(&self, scope: ScopeId) -> ScopeId {
+        let is_namespace =
+            |&scope: &ScopeId| matches!(self.scopes.list[scope].kind, ScopeKind::Namespace(_));
+        self.scopes
+            .outwards(scope)
+            .find(is_namespace)
+            .unwrap_or(ScopeId::GLOBAL)
+    }
+
     /// The current scope; in a function, a scope that keeps its local types and constants.
     pub(super) fn lasting_scope(&mut self) -> ScopeId {
         if self.frame.function.is_none() {

@@ -246,11 +246,11 @@ impl Checker<'_> {
     fn selector(&mut self, id: ast::ExprId) -> Checked<Value> {
         let value = self.expr(id)?;
         match self.arithmetic(value.ty) {
-            Some((scalar, shape)) if !scalar.is_float() && shape.count() == 1 => {
-                let scalar = if scalar == Scalar::Bool {
-                    Scalar::Int
-                } else {
+            Some((scalar, shape)) if shape.count() == 1 => {
+                let scalar = if scalar.is_integer() {
                     scalar.concrete()
+                } else {
+                    Scalar::Int
                 };
                 Ok(self.coerce(value, Ty::scalar(scalar)))
             }

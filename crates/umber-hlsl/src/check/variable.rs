@@ -11,6 +11,7 @@ use super::modifiers::Site;
 use super::scope::ScopeKind;
 use super::{Access, Checked, Checker, Qualified, Symbol, Ty, TyKind, Value, Values, Variable};
 use crate::ast::{self, Attribute, Declarator, ExprKind, Modifiers, TypeKind};
+use crate::options::Target;
 
 impl Checker<'_> {
     pub(super) fn variables(
@@ -117,7 +118,10 @@ impl Checker<'_> {
             Site::Field => self.private_global(variable)?,
             _ if variable.ty == Ty::STRING => match self.initial_value(&mut variable)? {
                 Some(text) => text.with_access(Access::Const),
-                None => self.bits(Ty::STRING, Name::EMPTY.0.into(), ident.span),
+                None if self.options.target == Target::Dxil => {
+                    self.bits(Ty::STRING, Name::EMPTY.0.into(), ident.span)
+                }
+                None => return Err(self.error(ident.span, "this string needs a value")),
             },
             _ => self.declare_global(variable)?,
         };

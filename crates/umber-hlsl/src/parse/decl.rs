@@ -67,7 +67,7 @@ impl Parser<'_> {
             Word::Template => parser.template(context, std::mem::take(&mut attributes)),
             Word::Namespace if context == Context::Namespace => parser.namespace(),
             Word::CBuffer | Word::TBuffer if context == Context::Namespace => parser.buffer(),
-            Word::Using => parser.using(context),
+            Word::Using => parser.using(context, &mut attributes),
             _ if parser.at_static_assert() => parser.static_assert(),
             _ => parser.variables_or_function(context, &mut attributes),
         })?;
@@ -134,14 +134,15 @@ impl Parser<'_> {
         })
     }
 
-    fn using(&mut self, context: Context) -> Parse<DeclKind> {
+    fn using(&mut self, context: Context, attributes: &mut Attributes) -> Parse<DeclKind> {
         self.advance();
         let kind = if self.eat_word(Word::Namespace) {
             let path = self.path(Position::Type)?;
             DeclKind::UsingNamespace(self.ast.paths.push(path))
-        } else if self.peek(1) == Eq {
+        } else if matches!(self.peek(1), Eq | LBracket) {
             let ident = self.identifier()?;
-            self.advance();
+            self.attributes(attributes)?;
+            self.expect(Eq)?;
             let ty = self.type_name()?;
             self.declare(ident.name, Meaning::TYPE, context);
             DeclKind::Alias(ident, ty)

@@ -35,7 +35,7 @@ impl Parser<'_> {
             path = self.path(Position::Type)?;
         }
         if !matches!(self.token.kind, LBrace | Colon | Semicolon) {
-            return Ok(TypeKind::Named(self.ast.paths.push(path)));
+            return Ok(TypeKind::Elaborated(self.ast.paths.push(path)));
         }
         let template = if is_template {
             Meaning::TEMPLATE

@@ -190,9 +190,7 @@ impl Assembler<'_> {
                 };
                 (TypeId::of(scalar, lanes), Some(self.u32(count.into())))
             }
-            Type::Vector(_, lanes) if is_spread => {
-                (ty.with_lanes(1), Some(self.u32(lanes.into())))
-            }
+            Type::Vector(_, lanes) if is_spread => (ty.with_lanes(1), Some(self.u32(lanes.into()))),
             _ => return self.stored_leaf(ty, storage),
         };
         let part = self.stored(part, storage);
