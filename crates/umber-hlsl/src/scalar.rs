@@ -131,10 +131,10 @@ impl Scalar {
             } else {
                 (other, self)
             };
-            return if rest == LitInt {
-                float
-            } else {
-                float.concrete()
+            return match (float, rest) {
+                (_, LitInt) | (Half, Bool) => float,
+                (LitFloat | Half, _) => Float,
+                _ => float,
             };
         }
         let widest = self.bits().max(other.bits());

@@ -270,11 +270,39 @@ impl Checker<'_> {
             Passing::Out => self.out_argument(arg, param.ty, false),
             Passing::InOut => self.out_argument(arg, param.ty, true),
             Passing::In | Passing::Place => {
-                if param.modifiers.contains(Modifiers::GROUPSHARED) {
-                    self.require_writable(arg, "a `groupshared` argument")?;
+                if param.modifiers.contains(Modifiers::GROUPSHARED)
+                    && (arg.ty != param.ty || !self.is_groupshared(arg.expr))
+                {
+                    let message = format!(
+                        "this argument must be a `groupshared {}`",
+                        self.show(param.ty)
+                    );
+                    return Err(self.error(self.span(arg), message));
                 }
                 self.convert(arg, param.ty)
             }
+        }
+    }
+
+    fn is_groupshared(&self, place: umber_hir::ExprId) -> bool {
+        match self.hir.exprs[place].kind {
+            Hir::Member { base, .. } | Hir::Index { base, .. } => self.is_groupshared(base),
+            Hir::Global(global) => matches!(
+                self.hir.interface.globals[global].role,
+                umber_types::Role::Workgroup
+            ),
+            Hir::Local(local) => self.frame.function.is_some_and(|id| {
+                let function = &self.functions[id];
+                let lowered = &self.hir.parameters[self.hir.functions[function.hir].parameters];
+                let mut params = self.params[function.params]
+                    .iter()
+                    .rev()
+                    .zip(lowered.iter().rev());
+                params.any(|(param, lowered)| {
+                    lowered.local == local && param.modifiers.contains(Modifiers::GROUPSHARED)
+                })
+            }),
+            _ => false,
         }
     }
 

@@ -173,7 +173,8 @@ impl Checker<'_> {
         let lanes = self
             .as_constant(value)
             .and_then(|constant| self.types.as_lanes(constant));
-        let (Some(lanes), Some(from), to) = (lanes, value.ty.element(), to.lowered()) else {
+        let (Some(lanes), Some((from, _)), to) = (lanes, self.arithmetic(value.ty), to.lowered())
+        else {
             return false;
         };
         lanes.iter().all(|&bits| {
@@ -297,6 +298,9 @@ impl Checker<'_> {
         match self.conversion(argument.ty, ty, false) {
             Some(Conversion::Identity) => return Ok(argument),
             Some(Conversion::Base) => return Ok(self.upcast(argument, ty, span)),
+            None if ty.numeric().is_some() && argument.ty.numeric().is_some() => {
+                return Err(self.cannot_convert(argument, ty, false));
+            }
             _ => {}
         }
         let operand = self.node(ExprKind::Operand, ty, span);

@@ -270,7 +270,7 @@ impl Checker<'_> {
 
     pub(super) fn has_signature(&self, id: FnId, signature: &Signature) -> bool {
         let function = &self.functions[id];
-        let key = |param: &Variable| (param.ty, param.modifiers.contains(Modifiers::OUT));
+        let key = |param: &Variable| (param.ty, self.passing(param));
         let is_inherited =
             function.this.is_some() && function.this != self.enclosing_record(signature.scope);
         self.params[function.params]

@@ -108,6 +108,15 @@ impl Checker<'_> {
                     .instantiate_object(kind, args, modifiers, span)
                     .map(Symbol::Type);
             }
+            Head::IsSame => {
+                let [first, second] = args[..] else {
+                    return Err(self.error(span, "`is_same` takes two types"));
+                };
+                let value = self.bits(Ty::BOOL, u64::from(first == second), span);
+                return Ok(Symbol::Namespace(
+                    self.scope_with("value", Symbol::Value(value)),
+                ));
+            }
             Head::Vector | Head::Matrix => self.numeric_instance(head, &args, span)?,
             _ => self.pattern(head, &args),
         };

@@ -135,6 +135,9 @@ impl Checker<'_> {
             scalar = scalar.concrete();
         }
         let result = self.operate(op, left, right, Ty::new(scalar, shape), span)?;
+        if op.is_bitwise() && scalar == Scalar::Bool {
+            return Ok(self.convert_element(result, Scalar::Int));
+        }
         Ok(match same_enum {
             Some(ty) if !op.is_comparison() && !op.is_logical() => result.with_type(ty),
             _ => result,

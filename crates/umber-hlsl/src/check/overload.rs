@@ -132,6 +132,7 @@ impl Checker<'_> {
         let back = || match self.conversion(arg.ty, param.ty, false) {
             _ if arg.access != Access::Writable && !self.is_lent_as_copy(arg) => None,
             Some(Conversion::Base) => self.conversion_cost(arg.ty, param.ty),
+            None if arg.ty.numeric().is_some() && param.ty.numeric().is_some() => None,
             _ => self.conversion_cost(param.ty, arg.ty),
         };
         match self.passing(param) {

@@ -390,6 +390,7 @@ impl Checker<'_> {
             "matrix" => Some(Symbol::Template(Head::Matrix)),
             "vk" if self.options.target == Target::Spirv => namespace(Namespace::Vk),
             "dx" => namespace(Namespace::Dx),
+            "std" => Some(self.standard_namespace()),
             text => match self.numeric_type(text) {
                 Some(ty) => ty.ok().map(|ty| Symbol::Type(ty.into())),
                 None => self.in_scope(ScopeId::GLOBAL, |checker| {
@@ -404,6 +405,23 @@ impl Checker<'_> {
         );
         self.scopes.states.set(name, NameState { builtin, ..state });
         symbol
+    }
+
+    /// `is_same` comes through a `using`, so that the source may declare its own.
+    fn standard_namespace(&mut self) -> Symbol {
+        let traits = self.scope_with("is_same", Symbol::Template(Head::IsSame));
+        let std = self
+            .scopes
+            .open(ScopeId::GLOBAL, ScopeKind::Namespace(None));
+        self.scopes.list[std].usings.push(traits);
+        Symbol::Namespace(std)
+    }
+
+    pub(super) fn scope_with(&mut self, name: &str, symbol: Symbol) -> ScopeId {
+        let scope = self.scopes.open(ScopeId::GLOBAL, ScopeKind::Other);
+        let (name, span) = (self.names.intern(name), Span::NONE);
+        self.scopes.set(scope, Ident { name, span }, symbol);
+        scope
     }
 
     /// For the name of a numeric type: that type, or the option that it needs.

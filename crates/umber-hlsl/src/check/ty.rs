@@ -49,6 +49,8 @@ pub enum Head {
     Array,
     Object(ObjectKind),
     Template(TemplateId),
+    /// `std::is_same`, the one type trait that DXC has built in.
+    IsSame,
     Parameter(u32),
 }
 

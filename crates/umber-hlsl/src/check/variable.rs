@@ -33,12 +33,14 @@ impl Checker<'_> {
         } else {
             self.resolve_type(ty)
         };
-        let mut all = self.check_modifiers(node.modifiers, site, node.span);
-        if let (TypeKind::Record(record), Site::Field, true) =
-            (node.kind, site, declarators.is_empty())
-        {
-            return self.anonymous_member(record);
+
+        if declarators.is_empty() {
+            return match (node.kind, site) {
+                (TypeKind::Record(record), Site::Field) => self.anonymous_member(record),
+                _ => written.map(drop),
+            };
         }
+        let mut all = self.check_modifiers(node.modifiers, site, node.span);
         for declarator in &self.ast[declarators] {
             let base = if is_auto {
                 self.deduced_type(ty, declarator)
@@ -113,6 +115,9 @@ impl Checker<'_> {
             Site::Local => return self.local(variable),
             Site::Field if !is_static => {
                 return self.field_declaration(variable, declarator.bit_width);
+            }
+            Site::Field if declarator.bit_width.is_some() => {
+                return Err(self.error(ident.span, "a bit-field can't be `static`"));
             }
             Site::Field if variable.init.is_none() => self.storage(&variable, None)?,
             Site::Field => self.private_global(variable)?,

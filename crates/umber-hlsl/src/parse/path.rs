@@ -116,8 +116,9 @@ impl Parser<'_> {
             match token.kind {
                 LParen | LBracket => brackets += 1,
                 RParen | RBracket => brackets = brackets.checked_sub(1)?,
-                Semicolon | LBrace | RBrace | Eq => return None,
+                Semicolon | LBrace | RBrace => return None,
                 _ if brackets > 0 => {}
+                Eq => return None,
                 Less if angles > limits::NESTING_DEPTH => return None,
                 Less if position == open || self.may_be_template(position - 1) => angles += 1,
                 Greater if angles == 1 => return Some(position + 1),
