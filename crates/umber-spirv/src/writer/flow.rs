@@ -317,14 +317,13 @@ impl Writer<'_, '_> {
 
     /// Whether an arm of the `If` only leaves the loop whose header is being written.
     fn is_loop_test(&self, arms: [InstId; 2]) -> bool {
+        let innermost = (self.flow.frames.iter()).rfind(|frame| frame.kind == Kind::Loop);
         let leaves = |arm: InstId| {
             let exit = self.after(arm);
-            self.function[exit].op == Op::Exit && {
-                let merge = self.flow.frames[self.flow.depth_of(self.function.link(exit))].merge;
-                self.flow.header.is_some_and(|header| header[0] == merge)
-            }
+            self.function[exit].op == Op::Exit
+                && innermost.is_some_and(|it| it.marker == self.function.link(exit))
         };
-        arms.into_iter().any(leaves)
+        self.flow.header.is_some() && arms.into_iter().any(leaves)
     }
 
     fn begin_if(&mut self, id: InstId) {
