@@ -17,6 +17,7 @@ mod precise;
 mod promote;
 mod sweep;
 mod unroll;
+mod varyings;
 
 use umber_base::{Diagnostics, Names, Reported};
 use umber_ir::{Folding, Loses, Module};
@@ -24,6 +25,7 @@ use umber_types::Types;
 
 pub use copy::{Copier, Pass, rewrite, rewrite_function, run_pass};
 pub use demand::LaneMask;
+pub use varyings::Path;
 
 /// Each round after the first needs the one before to have made an index constant.
 const PROMOTION_ROUNDS: usize = 4;
@@ -113,6 +115,7 @@ pub fn prepare(module: &mut Module, cx: &mut Context) -> Result<(), Reported> {
     }
     cx.step("sweep", module)?;
     for function in module.functions.values_mut() {
+        varyings::run(function, &module.interface, cx);
         handles::run(function, &module.interface, cx);
     }
     cx.step("handles", module)

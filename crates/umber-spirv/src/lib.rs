@@ -19,7 +19,8 @@ use umber_types::{Atomic, GlobalId, Op, Scalar};
 
 use crate::assembler::Assembler;
 use crate::features::Features;
-pub use crate::interface::*;
+use crate::interface::Plan;
+pub use crate::interface::{Binding, BoundRegister, Denormals, InterfaceOptions, Shift};
 pub use crate::options::{DebugInfo, Environment, Language, Options, Version};
 
 /// Optimizes a module as lowering left it, and gives its words.
@@ -35,8 +36,9 @@ pub fn compile(
     {
         module.interface.exports.clear();
     }
+    interface::prepare(&mut module, cx, options)?;
     umber_opt::prepare(&mut module, cx)?;
-    let plan = Plan::default();
+    let plan = interface::plan(&mut module, cx, options, features)?;
     raise::run(&mut module, cx, features);
     cx.step("raise", &module)?;
     umber_opt::finish(&mut module, cx)?;

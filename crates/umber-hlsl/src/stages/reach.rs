@@ -81,9 +81,9 @@ type Reached = FxHashMap<Option<FnId>, Option<Call>>;
 impl Checker<'_> {
     /// Notes a use of `what`, which is an error if an entry point that lacks it reaches here.
     pub fn require(&mut self, needs: Needs, what: Name, span: Span) {
-        if needs != Needs::NOTHING {
+        if needs != Needs::NOTHING && !self.frame.is_unevaluated {
             self.stages.uses.push(Use {
-                function: self.frame.function,
+                function: self.frame.caller,
                 needs,
                 what,
                 span,
@@ -178,6 +178,10 @@ impl Checker<'_> {
                 self,
                 "has no counterpart in SPIR-V, in this form".into(),
             ));
+            return;
+        }
+        if it.needs.stages == Stages::of(&[]) {
+            self.report(error(self, "has no equivalent in SPIR-V".into()));
             return;
         }
         if let Some(stage) = stage.filter(|&stage| !it.needs.stages.contains(stage)) {

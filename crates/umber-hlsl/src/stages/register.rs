@@ -230,7 +230,8 @@ impl Checker<'_> {
                 && *offset.get_or_insert(new) != new
             {
                 let message = "only the first `packoffset` counts";
-                self.diagnostics.warning("packoffset", span, message);
+                self.diagnostics
+                    .warning("packoffset-override", span, message);
             }
         }
         offset

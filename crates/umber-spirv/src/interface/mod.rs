@@ -1,33 +1,98 @@
 //! Bindings, locations, the variables that stages share, and entry points.
+//!
+//! [`prepare`] runs before functions are inlined, and [`plan`] after. The writer then asks the
+//! [`Plan`] to declare and decorate what the code uses.
 
-use spirv::{ExecutionMode, ExecutionModel, StorageClass, Word};
-use umber_types::{GlobalId, Interface};
+mod adapt;
+mod bindings;
+mod builtin;
+mod declare;
+mod descriptors;
+mod entry;
+mod hull;
+mod locations;
+mod mesh;
+mod options;
+mod remap;
 
-use crate::assembler::{Assembler, Variable};
+use rustc_hash::FxHashMap;
+use umber_base::Reported;
+use umber_ir::{Function, Module};
+use umber_opt::Context;
+use umber_types::{GlobalId, Op, Stage};
 
-#[derive(Clone, Debug, Default)]
-pub struct InterfaceOptions {}
+pub use self::mesh::is_older as has_older_meshes;
+pub use self::options::*;
+use crate::Options;
+use crate::features::Features;
 
+/// What was decided, and is not in the module's interface.
 #[derive(Default)]
-pub struct Plan {}
+pub struct Plan {
+    bindings: bindings::Bindings,
+    /// The stage that each varying belongs to.
+    stages: FxHashMap<GlobalId, Stage>,
+}
 
-impl Plan {
-    pub fn declare(&self, asm: &mut Assembler, interface: &Interface, id: GlobalId) -> Variable {
-        asm.variable(StorageClass::Input, interface.globals[id].ty, "")
+/// Joins a hull shader's two functions, and splits arrays of resources if asked.
+pub fn prepare(module: &mut Module, cx: &mut Context, options: &Options) -> Result<(), Reported> {
+    hull::join_functions(module, cx);
+    if options.interface.flatten_arrays {
+        descriptors::flatten_arrays(module, cx);
     }
+    cx.diagnostics.check()
+}
 
-    pub fn decorate_resource(
-        &self,
-        _: &mut Assembler,
-        _: &Interface,
-        _: GlobalId,
-        _: Word,
-        _counter: bool,
-    ) {
+/// Assigns bindings and locations, and gives each varying the type that Vulkan has for it.
+pub fn plan(
+    module: &mut Module,
+    cx: &mut Context,
+    options: &Options,
+    features: Features,
+) -> Result<Plan, Reported> {
+    let functions = || module.functions.values();
+    let counted = first_uses(functions().flat_map(|function| globals_of(function, Op::Counter)));
+    let bindings = bindings::assign(
+        &module.interface,
+        &counted,
+        cx.types,
+        &options.interface,
+        cx.diagnostics,
+    )?;
+    let mut plan = Plan {
+        bindings,
+        ..Plan::default()
+    };
+    descriptors::combine_samplers(module, &plan.bindings, cx)?;
+    for index in 0..module.interface.entry_points.len() {
+        let entry = &module.interface.entry_points[index];
+        if entry.stage.has_workgroups() && entry.stage != Stage::Compute && mesh::is_older(features)
+        {
+            mesh::store_counts(module, index, cx);
+        }
+        let function = &module.functions[module.interface.entry_points[index].function];
+        let used = first_uses(globals_of(function, Op::Global));
+        descriptors::warn_of_overlaps(&module.interface, &used, cx);
+        adapt::run(
+            module,
+            index,
+            &used,
+            &mut plan,
+            cx,
+            (&options.interface, features),
+        )?;
     }
+    cx.step("interface", module)?;
+    Ok(plan)
+}
 
-    pub fn entry_point(&self, asm: &mut Assembler, _: &Interface, _index: usize, function: Word) {
-        asm.execution_mode(function, ExecutionMode::LocalSize, &[1, 1, 1]);
-        asm.entry_point(ExecutionModel::GLCompute, function, "main");
-    }
+/// The global behind each `op` of the function.
+fn globals_of(function: &Function, op: Op) -> impl Iterator<Item = GlobalId> {
+    let found = function.insts.iter().filter(move |(_, inst)| inst.op == op);
+    found.filter_map(|(id, _)| function.global_of(id.into()))
+}
+
+fn first_uses(globals: impl Iterator<Item = GlobalId>) -> Vec<GlobalId> {
+    let mut seen = rustc_hash::FxHashSet::default();
+    globals.filter(|&id| seen.insert(id)).collect()
 }

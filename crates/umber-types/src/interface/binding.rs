@@ -29,6 +29,8 @@ pub enum Origin {
     LooseUniforms,
     /// A member of a struct of resources. The members are bound one after another, from `first`.
     Member { first: GlobalId },
+    /// An element of an array that a target has split, counted through all its dimensions.
+    Element { array: GlobalId, index: u32 },
     /// A whole heap, seen as a run-time array of one type. All views of a heap share a binding.
     Heap(Heap),
 }
