@@ -187,21 +187,56 @@ impl Checker<'_> {
             opcode: self.opcode(number.unwrap_or(-1), span)?,
             ..RawCode::default()
         };
-        let attributes = self.functions[function].result.attributes;
+        let (scope, result) = (
+            self.functions[function].scope,
+            self.functions[function].result,
+        );
+        self.in_scope(scope, |this| {
+            this.add_features(&mut code, result.attributes)
+        })?;
+        Ok(code)
+    }
+
+    fn add_features(&mut self, code: &mut RawCode, attributes: List<Attribute>) -> Checked<()> {
+        let ast = self.ast;
         for attribute in self.vk_attributes(attributes, "ext_capability") {
-            let values = self.attribute_values(function, attribute)?;
-            code.capabilities.extend(
-                values
-                    .iter()
-                    .filter_map(|&value| Some(self.as_integer(value)? as u32)),
-            );
+            for &arg in &ast[attribute.args] {
+                code.capabilities
+                    .push(self.integer_constant(arg, "a capability")? as u32);
+            }
         }
         for attribute in self.vk_attributes(attributes, "ext_extension") {
-            let values = self.attribute_values(function, attribute)?;
-            code.extensions
-                .extend(values.iter().filter_map(|&value| self.as_string(value)));
+            for &arg in &ast[attribute.args] {
+                let name = self.expr(arg).map(|name| self.as_string(name))?;
+                code.extensions.push(name.ok_or_else(|| {
+                    self.error(ast[arg].span, "an extension is named by a string")
+                })?);
+            }
         }
-        Ok(code)
+        Ok(())
+    }
+
+    /// An alias's capabilities and extensions are declared only by a module that holds the type.
+    pub fn alias_declared(&mut self, ty: Ty, attributes: List<Attribute>) -> Checked<()> {
+        if attributes.is_empty() {
+            return Ok(());
+        }
+        let lowered = self.lower(ty);
+        let Type::Raw(raw) = self.types[lowered] else {
+            let mut code = RawCode::default();
+            self.add_features(&mut code, attributes)?;
+            self.hir
+                .interface
+                .raw
+                .capabilities
+                .extend(code.capabilities);
+            self.hir.interface.raw.extensions.extend(code.extensions);
+            return Ok(());
+        };
+        let mut code = self.types[raw].clone();
+        self.add_features(&mut code, attributes)?;
+        self.types.redefine_raw(raw, code);
+        Ok(())
     }
 
     /// `vk::ext_type<number>`. Its operands come later, from the call of the function that defines it.

@@ -230,10 +230,6 @@ impl ObjectKind {
         OBJECTS[usize::from(self.0)].1
     }
 
-    pub fn is_ordered(self) -> bool {
-        self.name().starts_with("RasterizerOrdered")
-    }
-
     /// The letter of its registers, if it is a resource.
     pub fn register(self) -> Option<u8> {
         let letter = |writable| if writable { b'u' } else { b't' };
@@ -330,6 +326,10 @@ impl Receiver {
 impl Checker<'_> {
     pub fn family(&self, ty: Ty) -> Option<Family> {
         Some(self.as_object(ty)?.0.family())
+    }
+
+    pub fn is_heap(&self, ty: Ty) -> bool {
+        matches!(self.family(ty), Some(Family::Heap { .. }))
     }
 
     pub(super) fn receiver(&self, value: Value) -> Option<Receiver> {

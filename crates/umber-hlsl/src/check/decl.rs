@@ -52,7 +52,7 @@ impl Checker<'_> {
             DeclKind::Alias(ident, ty) => {
                 let ty = self.resolve_type(ty);
                 self.declare(ident, ty.map_or(Symbol::Error, alias));
-                ty.map(drop)
+                self.alias_declared(ty?.ty, declaration.attributes)
             }
             DeclKind::StaticAssert(condition, message) => self.static_assert(condition, message),
         }

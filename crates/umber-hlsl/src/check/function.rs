@@ -109,7 +109,7 @@ impl Checker<'_> {
         self.check_modifiers(written.modifiers, Site::Parameter, written.span)?;
         let base = self.resolve_type(param.ty)?;
         let variable = self.variable(base, &param.declarator, param.attributes)?;
-        if variable.ty == Ty::VOID || variable.ty == Ty::STRING {
+        if variable.ty == Ty::VOID || variable.ty == Ty::STRING || self.is_heap(variable.ty) {
             return Err(self.error(
                 written.span,
                 format!("a parameter can't be `{}`", self.show(variable.ty)),

@@ -181,6 +181,9 @@ impl Checker<'_> {
                 base.modifiers -= Modifiers::MAJORNESS;
             }
         }
+        if written.contains(Modifiers::GLOBALLYCOHERENT) && !self.is_dependent(base.ty) {
+            self.note_coherent(base.ty);
+        }
         base.modifiers |= written - Modifiers::UNSIGNED;
         if let Some(row_major) = node.pragma_row_major
             && !base.modifiers.intersects(Modifiers::MAJORNESS)

@@ -1,7 +1,7 @@
 //! Ray tracing and ray queries, and the payloads that one shader hands to another.
 
 use umber_base::Span;
-use umber_types::{Builtin, Op, PayloadKind, QueryField, QueryRead, Scalar, TypeId};
+use umber_types::{Barrier, Builtin, Op, PayloadKind, QueryField, QueryRead, Scalar, TypeId};
 
 use crate::builtins::bind::Bound;
 use crate::builtins::term::{Call, Term, Terms};
@@ -166,7 +166,12 @@ pub fn dispatch_mesh(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
             return Ok(checker.expand(bound, &mut Sequence::new(), dispatch));
         }
     }
-    checker.with_payload(bound, PayloadKind::Task, false, dispatch)
+    // Other threads may have written what is copied, and the call is the shader's only barrier.
+    let (mut sequence, flags) = (Sequence::new(), Barrier::WORKGROUP_MEMORY | Barrier::SYNC);
+    let barrier = checker.op_with(Op::Barrier, Ty::VOID, flags.bits(), &[], bound.span());
+    checker.perform(&mut sequence, barrier);
+    let call = checker.with_payload(bound, PayloadKind::Task, false, dispatch)?;
+    Ok(checker.after(sequence, call))
 }
 
 /// The flags in the query's type add to those of the call.
