@@ -9,6 +9,9 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod flow;
+
+pub use flow::warn_of_unwritten;
 use umber_base::{IdVec, List, Name, Pool, Span, define_id};
 use umber_types::{ConstId, FunctionId, GlobalId, Hint, Interface, LaneList, Op, OpFlags, TypeId};
 

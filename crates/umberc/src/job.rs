@@ -77,7 +77,9 @@ impl Job {
     pub fn from_dxc_args(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> Result<Self, UsageError> {
-        let settings = dxc::parse(Settings::default(), dxc::Defaults::Dxc, arguments);
+        let mut settings = Settings::default();
+        settings.warnings.switches.push("error=return-type".into());
+        let settings = dxc::parse(settings, dxc::Defaults::Dxc, arguments);
         settings.map(Self).map_err(UsageError)
     }
 

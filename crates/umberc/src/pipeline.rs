@@ -122,6 +122,7 @@ impl Compilation<'_> {
             ..
         } = self;
         let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options)?;
+        umber_hir::warn_of_unwritten(&hir, types, names, diagnostics);
         self.trace.finished("parse and check");
         Ok(hir)
     }

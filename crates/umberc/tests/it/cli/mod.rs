@@ -4,6 +4,7 @@ mod includes;
 mod messages;
 mod options;
 mod outputs;
+mod unwritten;
 mod verbs;
 
 use std::fs;
