@@ -9,7 +9,7 @@
 use smallvec::SmallVec;
 use umber_base::List;
 use umber_hir::{ExprId, ExprKind, StmtId, StmtKind};
-use umber_ir::{Construct, Value};
+use umber_ir::{Construct, Value, Variable};
 use umber_types::{ConstId, Hint};
 
 use crate::Lowerer;
@@ -56,6 +56,7 @@ impl Lowerer<'_> {
     pub(crate) fn run(&mut self, region: Region, start: impl FnOnce(&mut Self)) {
         let (depth, targets, added_nesting) =
             (self.builder.depth(), self.targets, self.added_nesting);
+        let first_own = self.builder.next_variable();
         self.nested(|this| {
             start(this);
             while this.shared.pending.len() > region.base
@@ -66,6 +67,11 @@ impl Lowerer<'_> {
             }
         });
         self.shared.pending.truncate(region.base);
+        // Only the statements of a block expression, which have no tail, are outlived by their locals.
+        if self.builder.depth() > depth && !region.tail.is_empty() {
+            let own = first_own.0..self.builder.next_variable().0;
+            own.for_each(|variable| self.builder.retire(Variable(variable)));
+        }
         while self.builder.depth() > depth {
             self.builder.end();
         }

@@ -5,6 +5,7 @@ use super::Folder;
 /// The first line of each message, without its place.
 fn messages(arguments: &str, source: &str) -> Vec<String> {
     let output = Folder::with(&[("a.hlsl", source)]).run(arguments);
+    assert!(!output.contains("exit 101"), "{output}");
     let lines = output.lines().filter(|line| line.starts_with("a.hlsl:"));
     let texts = lines.filter_map(|line| Some(line.split_once(' ')?.1.to_owned()));
     texts.filter(|text| !text.starts_with("note")).collect()
