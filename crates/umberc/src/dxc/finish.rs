@@ -57,6 +57,11 @@ impl Draft {
         self.preprocess_position = Some(self.position);
     }
 
+    pub fn strict_floats(&mut self) {
+        self.job.optimizer.strict_floats = true;
+        self.job.spirv.interface.preserve_special_floats = true;
+    }
+
     pub fn finish(mut self, defaults: Defaults) -> Result<Settings, String> {
         if self.job.goal >= Goal::Version {
             return Ok(self.job);
@@ -181,6 +186,11 @@ impl Draft {
             source: all,
             lines: all,
         });
-        Ok(())
+        let interface = &spirv.interface;
+        let is_clear = interface.shifts.is_empty() || interface.registers.is_empty();
+        require(
+            is_clear,
+            "`-fvk-bind-register` and the `-fvk-...-shift` options exclude each other",
+        )
     }
 }

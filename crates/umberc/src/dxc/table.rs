@@ -1,10 +1,13 @@
 //! Each option that DXC has, and what umber makes of it. `umber dxc --help` prints this table.
 
 use umber_hlsl::{Packing, Target};
-use umber_spirv::Environment;
+use umber_spirv::{Denormals, Environment};
 
 use super::finish::Draft;
-use super::values::{choice, debug_info, hexadecimal, none_of, number, profile, version};
+use super::values::{
+    binding, bound_register, choice, debug_info, hexadecimal, none_of, number, profile, shift,
+    version,
+};
 use crate::job::Goal;
 use crate::render::PlaceFormat;
 
@@ -119,13 +122,13 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Do only what a valid module needs";
     "O1" | "O2" | "O3" => Flag(|d| d.job.optimizer.optimize = true),
         "Optimize, which is the default; the three are the same";
-    "Gis" => Lacking,
+    "Gis" => Flag(Draft::strict_floats),
         "Compute floats exactly as written";
     "ffinite-math-only" => Flag(|d| d.job.spirv.finite_math = true),
         "Let min and max assume that there is no NaN";
     "fno-finite-math-only" => Flag(|d| d.job.spirv.finite_math = false),
         "Undo -ffinite-math-only";
-    "denorm" ["MODE"] => Lacking,
+    "denorm" ["MODE"] => Parsed(|d, v| choice(v[0], DENORMALS).map(|mode| d.job.spirv.interface.denormals = mode)),
         "32-bit denormals: any, preserve or ftz";
 
     // Messages.
@@ -155,19 +158,19 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "vulkan1.0 (the default) to vulkan1.4, vulkan1.1spirv1.4 or universal1.5";
     "fspv-extension=" ["NAME"] => Text(|d, v| d.job.spirv.extensions.push(v.into())),
         "Permit only the extensions so named; KHR names all of Khronos's";
-    "fspv-entrypoint-name=" ["NAME"] => Lacking,
+    "fspv-entrypoint-name=" ["NAME"] => Text(|d, v| d.job.spirv.interface.entry_name = Some(v.into())),
         "The entry point's name in the module";
     "Zi" => Flag(|d| d.wants_debug_info = true),
         "Embed the source and its lines";
     "fspv-debug=" ["WHAT"] => Parsed(|d, v| debug_info(v[0], d.debug_info.get_or_insert_default())),
         "Embed only some of that: file, source, line or tool";
-    "fspv-reflect" => Lacking,
+    "fspv-reflect" => Flag(|d| d.job.spirv.interface.reflect = true),
         "Add semantics, counters and HLSL type names as decorations";
     "fspv-preserve-bindings" => Flag(|d| d.job.spirv.preserve_bindings = true),
         "Keep unused resources";
-    "fspv-preserve-interface" => Lacking,
+    "fspv-preserve-interface" => Flag(|d| d.job.spirv.interface.preserve_interface = true),
         "Keep unused inputs and outputs";
-    "fspv-enable-maximal-reconvergence" => Lacking,
+    "fspv-enable-maximal-reconvergence" => Flag(|d| d.job.spirv.interface.maximal_reconvergence = true),
         "Ask for the MaximallyReconvergesKHR execution mode";
     "fspv-use-vulkan-memory-model" => Flag(|d| d.job.spirv.vulkan_memory_model = true),
         "Use the Vulkan memory model";
@@ -185,43 +188,43 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Align everything in buffers as its scalars";
 
     // Bindings.
-    "fvk-b-shift" ["N SPACE"] => Lacking,
+    "fvk-b-shift" ["N SPACE"] => Parsed(|d, v| shift(b'b', v).map(|s| d.job.spirv.interface.shifts.push(s))),
         "Add N to the bindings of b registers in a space, or in `all`";
-    "fvk-t-shift" ["N SPACE"] => Lacking,
+    "fvk-t-shift" ["N SPACE"] => Parsed(|d, v| shift(b't', v).map(|s| d.job.spirv.interface.shifts.push(s))),
         "The same for t registers";
-    "fvk-s-shift" ["N SPACE"] => Lacking,
+    "fvk-s-shift" ["N SPACE"] => Parsed(|d, v| shift(b's', v).map(|s| d.job.spirv.interface.shifts.push(s))),
         "The same for s registers";
-    "fvk-u-shift" ["N SPACE"] => Lacking,
+    "fvk-u-shift" ["N SPACE"] => Parsed(|d, v| shift(b'u', v).map(|s| d.job.spirv.interface.shifts.push(s))),
         "The same for u registers";
-    "fvk-auto-shift-bindings" => Lacking,
+    "fvk-auto-shift-bindings" => Flag(|d| d.job.spirv.interface.shift_unregistered = true),
         "Shift resources without a register too";
-    "fvk-bind-register" | "vkbr" ["REGISTER SPACE BINDING SET"] => Lacking,
+    "fvk-bind-register" | "vkbr" ["REGISTER SPACE BINDING SET"] => Parsed(|d, v| bound_register(v).map(|r| d.job.spirv.interface.registers.push(r))),
         "Bind one register; each resource then needs such an option";
-    "fvk-bind-globals" ["BINDING SET"] => Lacking,
+    "fvk-bind-globals" ["BINDING SET"] => Parsed(|d, v| binding(v).map(|b| d.job.spirv.interface.loose_uniforms = Some(b))),
         "Bind $Globals";
-    "fvk-bind-resource-heap" ["BINDING SET"] => Lacking,
+    "fvk-bind-resource-heap" ["BINDING SET"] => Parsed(|d, v| binding(v).map(|b| d.job.spirv.interface.resource_heap = Some(b))),
         "Bind ResourceDescriptorHeap";
-    "fvk-bind-sampler-heap" ["BINDING SET"] => Lacking,
+    "fvk-bind-sampler-heap" ["BINDING SET"] => Parsed(|d, v| binding(v).map(|b| d.job.spirv.interface.sampler_heap = Some(b))),
         "Bind SamplerDescriptorHeap";
-    "fvk-bind-counter-heap" ["BINDING SET"] => Lacking,
+    "fvk-bind-counter-heap" ["BINDING SET"] => Parsed(|d, v| binding(v).map(|b| d.job.spirv.interface.counter_heap = Some(b))),
         "Bind the counters of the heap's buffers";
-    "auto-binding-space" ["SPACE"] => Lacking,
+    "auto-binding-space" ["SPACE"] => Parsed(|d, v| number(v[0]).map(|n| d.job.spirv.interface.default_space = n)),
         "The set of resources that name none";
-    "fspv-flatten-resource-arrays" => Lacking,
+    "fspv-flatten-resource-arrays" => Flag(|d| d.job.spirv.interface.flatten_arrays = true),
         "Give each element of an array of resources a binding of its own";
 
     // Inputs and outputs.
-    "fvk-stage-io-order=" ["ORDER"] => Lacking,
+    "fvk-stage-io-order=" ["ORDER"] => Parsed(|d, v| choice(v[0], &[("decl", false), ("alpha", true)]).map(|a| d.job.spirv.interface.alphabetical_locations = a)),
         "Number locations as declared (decl) or by semantic (alpha)";
-    "pack-optimized" | "pack_optimized" => Lacking,
+    "pack-optimized" | "pack_optimized" => Flag(|d| d.job.spirv.interface.pack_locations = true),
         "Let small inputs and outputs share a location";
-    "fvk-invert-y" => Lacking,
+    "fvk-invert-y" => Flag(|d| d.job.spirv.interface.invert_y = true),
         "Negate the y of the position that is written";
-    "fvk-use-dx-position-w" => Lacking,
+    "fvk-use-dx-position-w" => Flag(|d| d.job.spirv.interface.dx_position_w = true),
         "Give a pixel shader the position's w, not its reciprocal";
-    "fvk-support-nonzero-base-vertex" => Lacking,
+    "fvk-support-nonzero-base-vertex" => Flag(|d| d.job.spirv.interface.subtract_base_vertex = true),
         "Count SV_VertexID from the draw's first vertex";
-    "fvk-support-nonzero-base-instance" => Lacking,
+    "fvk-support-nonzero-base-instance" => Flag(|d| d.job.spirv.interface.subtract_base_instance = true),
         "Count SV_InstanceID from the draw's first instance";
 
     // About umber itself.
@@ -264,7 +267,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
 
     "Gec" => Lacking,
         "The language of Direct3D 9";
-    "fspv-use-legacy-buffer-matrix-order" => Flag(|d| d.job.hlsl.legacy_byte_matrices = true),
+    "fspv-use-legacy-buffer-matrix-order" => Lacking,
         "Read and write the matrices of byte address buffers by rows";
     "fspv-use-descriptor-heap" => Lacking,
         "Heaps through SPV_EXT_descriptor_heap";
@@ -297,6 +300,12 @@ pub(super) const OPTIONS: &[Row] = rows! {
     | "flimited-precision=" ["VALUE"] => Refused,
         "DXC declares it, but doesn't take it either";
 };
+
+const DENORMALS: &[(&str, Option<Denormals>)] = &[
+    ("any", None),
+    ("preserve", Some(Denormals::Preserve)),
+    ("ftz", Some(Denormals::Flush)),
+];
 
 const PLACE_FORMATS: &[(&str, PlaceFormat)] = &[
     ("clang", PlaceFormat::Clang),

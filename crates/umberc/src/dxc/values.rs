@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use umber_hlsl::{Profile, Version};
-use umber_spirv::DebugInfo;
+use umber_spirv::{Binding, BoundRegister, DebugInfo, Shift};
 use umber_types::Stage;
 
 pub(super) fn number<T: FromStr>(text: &str) -> Result<T, String> {
@@ -90,6 +90,38 @@ pub(super) fn stage_of_file(name: &str) -> Option<Stage> {
 pub(super) fn hexadecimal(text: &str) -> Result<u32, String> {
     let value = u32::from_str_radix(text.trim_start_matches("0x"), 16);
     value.map_err(|_| format!("expected a hexadecimal number, not `{text}`"))
+}
+
+pub(super) fn shift(class: u8, values: &[&str]) -> Result<Shift, String> {
+    let amount = number(values[0]).ok().filter(|&amount| amount >= 0);
+    Ok(Shift {
+        class,
+        amount: amount
+            .ok_or_else(|| format!("expected a shift of 0 or more, not `{}`", values[0]))?,
+        space: (values[1] != "all")
+            .then(|| number(values[1]))
+            .transpose()?,
+    })
+}
+
+pub(super) fn binding(values: &[&str]) -> Result<Binding, String> {
+    Ok(Binding {
+        binding: number(values[0])?,
+        set: number(values[1])?,
+    })
+}
+
+pub(super) fn bound_register(values: &[&str]) -> Result<BoundRegister, String> {
+    let register = values[0].to_ascii_lowercase();
+    let digits = register.strip_prefix(['b', 't', 's', 'u']);
+    let digits =
+        digits.ok_or_else(|| format!("expected a register such as t0, not `{register}`"))?;
+    Ok(BoundRegister {
+        class: register.as_bytes()[0],
+        number: number(digits)?,
+        space: number(values[1])?,
+        to: binding(&values[2..])?,
+    })
 }
 
 /// Each level holds those before it.
