@@ -4,7 +4,6 @@
 //! intrinsics and object types, and on `stages` for what a shader shows to its host.
 //!
 //! This crate is internal to umber and has no stable interface.
-#![allow(dead_code, unused_imports)]
 
 mod ast;
 mod builtins;

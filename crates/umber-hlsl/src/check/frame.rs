@@ -1,6 +1,6 @@
 //! Where the code being checked stands, and the ways to check something from elsewhere.
 
-use umber_base::{Diagnostics, Span, limits};
+use umber_base::{Diagnostic, Diagnostics, Reported, Span, limits};
 
 use super::{ArgsId, Checked, Checker, FnId, ScopeId, TemplateId, Value};
 
@@ -98,12 +98,28 @@ impl Checker<'_> {
         check: impl FnOnce(&mut Self) -> Checked<T>,
     ) -> Checked<T> {
         if self.nesting > MOST_NESTING {
-            return Err(self.error(span, "this is nested too deeply"));
+            return Err(self.give_up(span, "this is nested too deeply"));
         }
         self.nesting += weight;
         let result = check(self);
         self.nesting -= weight;
         result
+    }
+
+    /// Reports a limit, which no trial forgives, and stops templates from running into it again.
+    #[cold]
+    pub(super) fn give_up(&mut self, span: Span, message: &str) -> Reported {
+        if !std::mem::replace(&mut self.gave_up, true) {
+            self.report_past_trials(Diagnostic::error(span, message));
+        }
+        Reported
+    }
+
+    fn report_past_trials(&mut self, diagnostic: Diagnostic) {
+        match self.trials {
+            0 => drop(self.report(diagnostic)),
+            _ => self.unforgiven.push(diagnostic),
+        }
     }
 
     /// Runs `check` with its diagnostics dropped. It fails if there was an error among them.
@@ -145,10 +161,7 @@ impl Checker<'_> {
                 diagnostic =
                     diagnostic.with_note(span, format!("in `{instance}`, which is needed here"));
             }
-            match trials {
-                0 => drop(self.report(diagnostic)),
-                _ => self.unforgiven.push(diagnostic),
-            }
+            self.report_past_trials(diagnostic);
         }
         result
     }

@@ -430,7 +430,7 @@ impl Checker<'_> {
                 .and_then(|caller| depths.get(&caller))
                 .map_or(0, |depth| depth + 1);
             if depth > limits::NESTING_DEPTH {
-                self.error(call.span, "templates are instantiated too deeply here");
+                self.give_up(call.span, "templates are instantiated too deeply here");
                 return;
             }
             depths.insert(call.callee, depth);

@@ -322,8 +322,8 @@ impl Checker<'_> {
     }
 
     fn count_instance(&mut self, span: Span) -> Checked<()> {
-        if self.instances.len() + self.function_instances.len() > MOST_INSTANCES {
-            return Err(self.error(span, "templates have too many instances"));
+        if self.instances.len() + self.function_instances.len() > MOST_INSTANCES || self.gave_up {
+            return Err(self.give_up(span, "templates have too many instances"));
         }
         Ok(())
     }

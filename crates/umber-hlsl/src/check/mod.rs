@@ -78,6 +78,8 @@ pub struct Checker<'a> {
     /// The statements of the open blocks.
     statements: Vec<hir::StmtId>,
     nesting: u32,
+    /// A limit was reached, so no more templates are instantiated.
+    gave_up: bool,
     /// How many trials are under way.
     trials: u32,
     /// What instances defined during a trial had to say.
@@ -118,6 +120,7 @@ impl<'a> Checker<'a> {
             waiting_methods: Vec::new(),
             statements: Vec::new(),
             nesting: 0,
+            gave_up: false,
             trials: 0,
             unforgiven: Vec::new(),
         }
