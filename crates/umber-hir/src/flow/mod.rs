@@ -133,7 +133,8 @@ impl Walker<'_> {
     /// Past the limit, this path and the locals so far go unchecked.
     fn nested(&mut self, walk: impl FnOnce(&mut Self)) {
         if self.depth == limits::NESTING_DEPTH {
-            self.reported.extend(self.state.slots.iter().map(|slot| slot.local));
+            self.reported
+                .extend(self.state.slots.iter().map(|slot| slot.local));
             self.state.reach = Reach::Never;
             return;
         }

@@ -328,6 +328,12 @@ impl Checker<'_> {
         Some(self.as_object(ty)?.0.family())
     }
 
+    /// Whether it is a texture or a typed buffer of the `half` that has 32 bits.
+    pub fn has_half_texels(&self, ty: Ty) -> bool {
+        matches!(self.as_object(ty), Some((kind, [TemplateArg::Type(texel), ..]))
+            if kind.family().image().is_some() && texel.element() == Some(Scalar::Half))
+    }
+
     pub fn is_heap(&self, ty: Ty) -> bool {
         matches!(self.family(ty), Some(Family::Heap { .. }))
     }

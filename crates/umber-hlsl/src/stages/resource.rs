@@ -51,6 +51,7 @@ impl Checker<'_> {
     pub(super) fn add_resource(&mut self, variable: &Variable, mut resource: Resource) -> Value {
         let handle = self.innermost(variable.ty);
         resource.type_name = self.names.intern(&self.show(handle));
+        resource.has_half_texels = self.has_half_texels(handle);
         let (id, value) = self.global(variable, Role::Resource(resource));
         if self.object_name(handle).starts_with("RasterizerOrdered") {
             self.hir.interface.globals[id].flags |= GlobalFlags::RASTERIZER_ORDERED;

@@ -1,6 +1,7 @@
-//! What the source spelt by number. It is written as it was given.
+//! What the source spelt by number. It is written as it was given, with what that plainly needs.
 
-use spirv::{Op, Word};
+use rspirv::grammar::INSTRUCTION_TABLE;
+use spirv::{Capability, Op, Word};
 use umber_base::Name;
 use umber_types::{GlobalId, Interface, RawId, RawMark, RawOperand, RawOperands, TypeId};
 
@@ -15,12 +16,29 @@ const CONSTANTS: std::ops::RangeInclusive<Word> =
 impl Assembler<'_> {
     pub fn add_requirements(&mut self, capabilities: &[Word], extensions: &[Name]) {
         let names = self.names;
-        capabilities
-            .iter()
-            .for_each(|&capability| self.add_capability(capability));
+        for &capability in capabilities {
+            self.add_capability(capability);
+            let extension = Capability::from_u32(capability).and_then(Extension::of);
+            if let Some(extension) = extension.filter(|&it| !self.features.has_in_core(it)) {
+                self.add_extension(extension.name());
+            }
+        }
         extensions
             .iter()
             .for_each(|&name| self.add_extension(&names[name]));
+    }
+
+    /// Declares the capability that enables something, if there is no choice for the source to make.
+    pub fn infer_capability(&mut self, any_of: &[Capability]) {
+        let mut choices = any_of
+            .iter()
+            .copied()
+            .filter(|&it| it != Capability::Kernel);
+        if let Some(first) = choices.next()
+            && choices.all(|other| other == first)
+        {
+            self.add_requirements(&[first as Word], &[]);
+        }
     }
 
     pub(super) fn raw_type(&mut self, code: RawId) -> Word {
@@ -32,6 +50,12 @@ impl Assembler<'_> {
     pub fn raw_instruction(&mut self, code: RawId, ty: TypeId, arguments: &[Word]) -> Word {
         let operands = self.raw_operands(code, arguments);
         let (opcode, set, names) = (self.types[code].opcode, self.types[code].set, self.names);
+        if let Some(known) = INSTRUCTION_TABLE
+            .lookup_opcode(opcode)
+            .filter(|_| set == Name::EMPTY)
+        {
+            self.infer_capability(known.capabilities);
+        }
         if set == Name::EMPTY && ty == TypeId::VOID {
             self.code.push_parts(opcode, &[], &operands);
             return 0;

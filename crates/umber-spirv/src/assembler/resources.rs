@@ -74,7 +74,15 @@ fn is_basic(format: ImageFormat) -> bool {
 impl Assembler<'_> {
     pub fn image_format(&self, global: &Global, image: Image) -> ImageFormat {
         let is_inferred = image.storage || image.dimension == Dimension::Buffer;
-        match global.role.resource().and_then(|resource| resource.format) {
+        let resource = global.role.resource();
+        let image = match resource.is_some_and(|resource| resource.has_half_texels) {
+            true => Image {
+                scalar: Scalar::MinF16,
+                ..image
+            },
+            false => image,
+        };
+        match resource.and_then(|resource| resource.format) {
             Some(format) => ImageFormat::from_u32(format as u32).unwrap_or(ImageFormat::Unknown),
             None if is_inferred && !self.options.unknown_image_format => inferred_format(image),
             None => ImageFormat::Unknown,

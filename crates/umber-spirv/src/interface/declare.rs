@@ -181,11 +181,7 @@ fn decorate_builtin(asm: &mut Assembler, id: Word, number: Word, global: &Global
     let Some(builtin) = BuiltIn::from_u32(number) else {
         return;
     };
-    // The source answers for what it asks for by number.
-    if !matches!(global.role.builtin(), Some(Builtin::Raw(_)))
-        && let Some(capability) =
-            builtin::capability(builtin, stage, asm.version() >= Version::V1_5)
-    {
+    if let Some(capability) = builtin::capability(builtin, stage, asm.version() >= Version::V1_5) {
         asm.require(capability);
     }
     let can_change = match builtin {

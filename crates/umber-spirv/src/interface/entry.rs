@@ -1,5 +1,6 @@
 //! `OpEntryPoint` and the execution modes.
 
+use rspirv::dr::Operand;
 use spirv::{BuiltIn, Capability, Decoration, ExecutionMode as Mode, ExecutionModel, Word};
 use umber_types::{
     Builtin, ConstId, EntryPoint, Interface, ModeFlags, Primitive, Promise, RawOperands, Role,
@@ -344,6 +345,10 @@ impl Modes<'_, '_> {
             RawOperands::Literals(words) => (spirv::Op::ExecutionMode, words.clone()),
             RawOperands::Strings(_) => (spirv::Op::ExecutionMode, Vec::new()),
         };
+        if let Some(mode) = Mode::from_u32(number) {
+            self.asm
+                .infer_capability(&Operand::ExecutionMode(mode).required_capabilities());
+        }
         match Mode::from_u32(number) {
             Some(mode) if op == spirv::Op::ExecutionMode => self.add(mode, &operands),
             _ => (self.asm.sections.modes).push_parts(

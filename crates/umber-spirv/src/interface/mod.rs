@@ -89,7 +89,9 @@ pub fn plan(
 /// The global behind each `op` of the function.
 fn globals_of(function: &Function, op: Op) -> impl Iterator<Item = GlobalId> {
     let found = function.insts.iter().filter(move |(_, inst)| inst.op == op);
-    found.filter_map(|(id, _)| function.global_of(id.into()))
+    found.filter_map(|(id, _)| {
+        function.global_of(function.operands(id).first().copied().unwrap_or(id.into()))
+    })
 }
 
 fn first_uses(globals: impl Iterator<Item = GlobalId>) -> Vec<GlobalId> {

@@ -14,6 +14,8 @@ pub struct Resource {
     pub input_attachment: Option<u32>,
     /// Of a storage image or a typed buffer. Without one, it follows from the texel.
     pub format: Option<ImageFormat>,
+    /// Its texel was declared with a 32-bit `half`, from which a 16-bit format follows.
+    pub has_half_texels: bool,
     /// An image and a sampler that both say so, and have the same binding, are one descriptor.
     pub combined: bool,
     pub origin: Origin,
