@@ -61,6 +61,8 @@ pub(crate) struct Settings {
     pub legacy_macro_expansion: bool,
     pub ignore_line_directives: bool,
     pub hlsl: umber_hlsl::Options,
+    /// Otherwise the profile is a guess, which is a library where the file's name gives no stage.
+    pub names_profile: bool,
     pub optimizer: umber_opt::Options,
     pub spirv: umber_spirv::Options,
     pub paths: OutputPaths,

@@ -1,7 +1,7 @@
 //! The way from a job to its report.
 
 use std::fmt::Write;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use umber_base::{Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
 use umber_ir::Folding;
@@ -26,6 +26,14 @@ pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
     };
     let outputs = compilation.outputs();
     compilation.report(outputs, colour)
+}
+
+fn no_stage(file: &Path) -> String {
+    format!(
+        "nothing tells the stage of `{}`: name a profile such as `-T ps_6_0`, or give the entry \
+         point an attribute such as `[shader(\"pixel\")]`",
+        file.display()
+    )
 }
 
 struct Compilation<'a> {
@@ -61,6 +69,9 @@ impl Compilation<'_> {
             }
             Goal::Compile => {
                 let hir = self.check()?;
+                if hir.interface.entry_points.is_empty() && !settings.names_profile {
+                    return Err(self.fail(no_stage(&settings.input)));
+                }
                 let module = self.generate(hir)?;
                 self.code_outputs(&module)?
             }

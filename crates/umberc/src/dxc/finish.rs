@@ -149,6 +149,7 @@ impl Draft {
             stage: stage_of_file(&self.job.input.to_string_lossy()),
             ..Profile::default()
         });
+        self.job.names_profile = self.profile.is_some();
         let hlsl = &mut self.job.hlsl;
         hlsl.profile = profile;
         hlsl.lenient = defaults == Defaults::Dxc && hlsl.target == Target::Spirv;

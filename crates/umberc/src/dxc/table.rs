@@ -186,6 +186,8 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Lay out buffers by std140 and std430";
     "fvk-use-scalar-layout" => Flag(|d| d.packings.push(Packing::Scalar)),
         "Align everything in buffers as its scalars";
+    "fspv-use-legacy-buffer-matrix-order" => Flag(|d| d.job.hlsl.legacy_byte_matrices = true),
+        "Read and write the matrices of byte address buffers by rows";
 
     // Bindings.
     "fvk-b-shift" ["N SPACE"] => Parsed(|d, v| shift(b'b', v).map(|s| d.job.spirv.interface.shifts.push(s))),
@@ -267,8 +269,6 @@ pub(super) const OPTIONS: &[Row] = rows! {
 
     "Gec" => Lacking,
         "The language of Direct3D 9";
-    "fspv-use-legacy-buffer-matrix-order" => Lacking,
-        "Read and write the matrices of byte address buffers by rows";
     "fspv-use-descriptor-heap" => Lacking,
         "Heaps through SPV_EXT_descriptor_heap";
     "dumpbin" | "link" | "recompile" | "extractrootsignature" => Lacking,

@@ -42,7 +42,11 @@ const SHARED: [Shared; 5] = [
 
 fn command() -> Command {
     let text = |name| Arg::new(name).value_parser(value_parser!(OsString));
-    let verb = |name, about| {
+    let file = text("file")
+        .value_name("FILE")
+        .required(true)
+        .help("The source");
+    let verb = |name, about, file: Arg| {
         let shared = SHARED.map(|(long, short, value, _, help)| {
             let option = text(long).long(long).short(short).value_name(value);
             option.help(help).action(ArgAction::Append)
@@ -53,18 +57,13 @@ fn command() -> Command {
             .num_args(0..);
         Command::new(name)
             .about(about)
-            .arg(
-                text("file")
-                    .value_name("FILE")
-                    .required(true)
-                    .help("The source"),
-            )
+            .arg(file)
             .args(shared)
             .arg(rest.help("Further options, as `umber dxc --help` lists them"))
     };
     let output = text("output").long("output").short('o').value_name("OUT");
     let target = Arg::new("target").long("target").value_name("TARGET");
-    let build = verb("build", "Compile a shader")
+    let build = verb("build", "Compile a shader", file.clone())
         .arg(output.help("Where to write it [default: FILE with the extension .spv]"))
         .arg(
             target
@@ -75,6 +74,7 @@ fn command() -> Command {
     let check = verb(
         "check",
         "Report what is wrong with shaders, and write nothing",
+        file.num_args(1..),
     );
     Command::new("umber")
         .version(env!("CARGO_PKG_VERSION"))
@@ -82,7 +82,7 @@ fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommand(build)
-        .subcommand(check.mut_arg("file", |file| file.num_args(1..)))
+        .subcommand(check)
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
 }
 

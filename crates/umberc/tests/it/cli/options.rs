@@ -116,7 +116,26 @@ fn wrong_usage_is_explained() {
         let text = folder.run(&format!("dxc -spirv {line}"));
         text.strip_suffix("exit 2\n").expect(line).to_owned()
     };
-    expect![].assert_eq(&lines.map(message).concat());
+    expect![[r#"
+        error: name a profile, such as `-T ps_6_0`
+        error: name a source file; `umber dxc --help` lists the options
+        error: `-T` must be followed by PROFILE
+        error: `-T`: expected a profile such as ps_6_0 or lib_6_3, not `ps_7_0`
+        error: `-T`: there is no `ms_6_0`: the first such profile is ms_6_5
+        error: both `a.hlsl` and `b.hlsl` are taken as the source file
+        error: there is no option `-Zq`; `umber dxc --help` lists them
+        error: `-HV`: expected one of 2016, 2017, 2018, 2021, 202x, not `2020`
+        error: `-enable-16bit-types` needs shader model 6.2 and HLSL 2018, or later ones
+        error: `-Zpr` and `-Zpc` exclude each other
+        error: `-Vn` needs `-Fh`
+        error: only one `-fvk-use-...-layout` can apply
+        error: `-fvk-t-shift` must be followed by N SPACE
+        error: `-fvk-t-shift`: expected a number, not `some`
+        error: `-fvk-bind-register`: expected a register such as t0, not `x0`
+        error: `-fspv-target-env`: expected one of vulkan1.0, vulkan1.1, vulkan1.1spirv1.4, vulkan1.2, vulkan1.3, vulkan1.4, universal1.5, not `vulkan2`
+        error: `@again`: argument files nest past the limit of 16
+        error: open:2: a quote is not closed on its line
+    "#]].assert_eq(&lines.map(message).concat());
 }
 
 #[test]

@@ -47,7 +47,13 @@ fn dependencies() {
         "#include \"my #1$.h\"\n#include \"my #1$.h\"\n#if 0\n#include \"no.h\"\n#endif\n{PIXEL}"
     );
     let folder = Folder::with(&[("a.hlsl", &main), ("my #1$.h", "")]);
-    folder.check("dxc -T ps_6_0 -M a.hlsl -Fo a.spv", expect![]);
+    folder.check(
+        "dxc -T ps_6_0 -M a.hlsl -Fo a.spv",
+        expect![[r#"
+        a.spv: a.hlsl \
+         my\ \#1$$.h
+    "#]],
+    );
     assert_eq!(folder.run("dxc -T ps_6_0 -MD a.hlsl"), "");
     assert_eq!(folder.names(), "a.d a.hlsl my #1$.h");
     folder.module("-T ps_6_0 -MD -MF deps a.hlsl");
