@@ -45,56 +45,27 @@ fn an_exact_name_wins_and_two_inexact_ones_are_an_error() {
     ]);
     assert_eq!(folder.preprocessed("a.hlsl -I far"), "exact");
     folder.check("check a.hlsl", expect![[r#"
-
-        thread '<unnamed>' (32293) panicked at /root/.cargo/registry/src/index.crates.io-1949cf8c6b5b557f/clap_builder-4.6.10/src/builder/debug_asserts.rs:612:9:
-        Only one positional argument with `.num_args(1..)` set is allowed per command, unless the second one also has .last(true) set
-        stack backtrace:
-           0: __rustc::rust_begin_unwind
-           1: core::panicking::panic_fmt
-           2: clap_builder::builder::debug_asserts::_verify_positionals
-           3: clap_builder::builder::debug_asserts::assert_app
-           4: clap_builder::builder::command::Command::_build_self
-           5: clap_builder::builder::command::Command::_build_subcommand
-           6: clap_builder::parser::parser::Parser::parse_subcommand
-           7: clap_builder::parser::parser::Parser::parse
-           8: clap_builder::parser::parser::Parser::get_matches_with
-           9: clap_builder::builder::command::Command::_do_parse
-          10: clap_builder::builder::command::Command::try_get_matches_from_mut
-          11: clap_builder::builder::command::Command::get_matches_from
-          12: umber::verbs::jobs
-          13: umber::run
-          14: core::ops::function::FnOnce::call_once
-        note: Some details are omitted, run with `RUST_BACKTRACE=full` for a verbose backtrace.
-        exit 101
+        a.hlsl:1:10: error: no file is called exactly `b.h`, and both `B.h` and `b.H` are in another letter case
+          |
+        1 | #include "b.h"
+          |          ^^^^^
+        exit 1
     "#]]);
 }
 
 #[test]
 fn missing_files() {
     let folder = Folder::with(&[("a.hlsl", "#include \"b.h\"\nunknown_name x;")]);
-    folder.check("check a.hlsl", expect![[r#"
-
-        thread '<unnamed>' (32317) panicked at /root/.cargo/registry/src/index.crates.io-1949cf8c6b5b557f/clap_builder-4.6.10/src/builder/debug_asserts.rs:612:9:
-        Only one positional argument with `.num_args(1..)` set is allowed per command, unless the second one also has .last(true) set
-        stack backtrace:
-           0: __rustc::rust_begin_unwind
-           1: core::panicking::panic_fmt
-           2: clap_builder::builder::debug_asserts::_verify_positionals
-           3: clap_builder::builder::debug_asserts::assert_app
-           4: clap_builder::builder::command::Command::_build_self
-           5: clap_builder::builder::command::Command::_build_subcommand
-           6: clap_builder::parser::parser::Parser::parse_subcommand
-           7: clap_builder::parser::parser::Parser::parse
-           8: clap_builder::parser::parser::Parser::get_matches_with
-           9: clap_builder::builder::command::Command::_do_parse
-          10: clap_builder::builder::command::Command::try_get_matches_from_mut
-          11: clap_builder::builder::command::Command::get_matches_from
-          12: umber::verbs::jobs
-          13: umber::run
-          14: core::ops::function::FnOnce::call_once
-        note: Some details are omitted, run with `RUST_BACKTRACE=full` for a verbose backtrace.
-        exit 101
-    "#]]);
+    folder.check(
+        "check a.hlsl",
+        expect![[r#"
+        a.hlsl:1:10: error: can't find the file `b.h`
+          |
+        1 | #include "b.h"
+          |          ^^^^^
+        exit 1
+    "#]],
+    );
     assert!(
         folder
             .run("check b.hlsl")

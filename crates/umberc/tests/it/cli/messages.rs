@@ -16,34 +16,25 @@ fn a_message_shows_its_line_and_how_it_got_there() {
     folder.check(
         "dxc -spirv -T lib_6_3 a.hlsl",
         expect![[r#"
-        b.h:2:18: error: `@` can't stand in code
-          |
-        2 |     static int é = OUTER 1;
-          |                    ^^^^^
-        a.hlsl:2:16: note: in the macro `OUTER`
-          |
-        2 | #define OUTER (INNER)
-          |                ^^^^^
-        a.hlsl:1:19: note: in the macro `INNER`
-          |
-        1 | #define INNER 1 + @
-          |                   ^
-        a.hlsl:3:10: note: included from here
-        a.hlsl:4:1: error: the second
-          |
-        4 | #error the second
-          | ^
-        b.h:2:18: error: expected an expression, found `)`
-          |
-        2 |     static int é = OUTER 1;
-          |                    ^^^^^
-        a.hlsl:2:21: note: in the macro `OUTER`
-          |
-        2 | #define OUTER (INNER)
-          |                     ^
-        a.hlsl:3:10: note: included from here
-        exit 1
-    "#]],
+            b.h:2:18: error: `@` can't stand in code
+              |
+            2 |     static int é = OUTER;
+              |                    ^^^^^
+            a.hlsl:2:16: note: in the macro `OUTER`
+              |
+            2 | #define OUTER (INNER)
+              |                ^^^^^
+            a.hlsl:1:17: note: in the macro `INNER`
+              |
+            1 | #define INNER 1 @ + 2
+              |                 ^
+            a.hlsl:3:10: note: included from here
+            a.hlsl:4:1: error: the second
+              |
+            4 | #error the second
+              | ^
+            exit 1
+        "#]],
     );
 }
 

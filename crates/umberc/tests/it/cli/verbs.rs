@@ -24,7 +24,10 @@ fn build_finds_the_stage() {
         assert_eq!(folder.run(&format!("build {arguments}")), "");
         assert_eq!(folder.read(output), expected, "{arguments}");
     }
-    folder.check("build a.hlsl", expect![]);
+    folder.check("build a.hlsl", expect![[r#"
+        error: nothing tells the stage of `a.hlsl`: name a profile such as `-T ps_6_0`, or give the entry point an attribute such as `[shader("pixel")]`
+        exit 1
+    "#]]);
 }
 
 #[test]
@@ -36,7 +39,16 @@ fn check_goes_through_each_file_and_writes_nothing() {
         ("c.hlsli", header),
     ]);
     assert_eq!(folder.run("check b.ps.hlsl c.hlsli"), "");
-    folder.check("check a.hlsl b.ps.hlsl", expect![]);
+    folder.check(
+        "check a.hlsl b.ps.hlsl",
+        expect![[r#"
+        a.hlsl:1:1: error: A
+          |
+        1 | #error A
+          | ^
+        exit 1
+    "#]],
+    );
     assert_eq!(folder.names(), "a.hlsl b.ps.hlsl c.hlsli");
 }
 
