@@ -1,5 +1,6 @@
 //! What the front end accepts, which types and constants it finds, and what it says about faults.
 
+mod builtins;
 mod declarations;
 mod expressions;
 mod limits;
