@@ -10,7 +10,7 @@ use super::bind::Bound;
 use super::lower::{buffers, images};
 use super::objects::{Family, Forms, ObjectKind, Receiver};
 use super::row::patterns::since;
-use crate::ast::{Ident, Modifiers};
+use crate::ast::Ident;
 use crate::check::{Access, Checked, Checker, Sequence, TemplateArg, Ty, Value, Values};
 use crate::scalar::{Scalar, Shape};
 
@@ -130,7 +130,6 @@ impl Checker<'_> {
             call: BuiltinCall {
                 ident,
                 template_args: None,
-                template_modifiers: Modifiers::empty(),
                 args: &[],
             },
             receiver: Some(receiver.value),

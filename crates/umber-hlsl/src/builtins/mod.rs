@@ -18,7 +18,6 @@ mod term;
 mod vulkan;
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use umber_base::{Diagnostic, Name, Span};
 use umber_hir::Passing;
 use umber_types::{MatrixStorage, RawMark, TypeId};
@@ -28,7 +27,7 @@ use self::constants::{
 };
 pub use self::objects::{Family, ObjectKind};
 use self::row::Row;
-use crate::ast::{Ident, Modifiers};
+use crate::ast::Ident;
 use crate::check::{Checked, Checker, FnId, Head, Symbol, TemplateArg, Ty, Value, closest};
 use crate::options::Target;
 
@@ -63,8 +62,6 @@ pub struct BuiltinCall<'c> {
     pub ident: Ident,
     /// Structs among them are complete, if they have been defined.
     pub template_args: Option<&'c [TemplateArg]>,
-    /// The majorness, `unorm` and `snorm` written in the template arguments.
-    pub template_modifiers: Modifiers,
     /// As written: not converted, and maybe of a literal type.
     pub args: &'c [Value],
 }
@@ -143,22 +140,6 @@ impl Checker<'_> {
             None,
             call,
         )
-    }
-
-    /// The parameters of the overload that takes the arguments, to rank against declared functions.
-    pub fn intrinsic_parameters(
-        &mut self,
-        intrinsic: Intrinsic,
-        args: &[Value],
-    ) -> Option<SmallVec<[Ty; 6]>> {
-        let call = BuiltinCall {
-            ident: Ident::default(),
-            template_args: None,
-            template_modifiers: Modifiers::empty(),
-            args,
-        };
-        let rows = self.builtins.intrinsics[usize::from(intrinsic.0)];
-        Some(self.find_match(rows, None, call).ok()?.types)
     }
 
     pub fn call_object_method(&mut self, object: Value, call: BuiltinCall) -> Checked<Value> {

@@ -110,9 +110,6 @@ impl Checker<'_> {
         let call = BuiltinCall {
             ident: segment.ident,
             template_args: written.as_ref().map(|(args, _)| &args[..]),
-            template_modifiers: written
-                .as_ref()
-                .map_or(Modifiers::empty(), |&(_, modifiers)| modifiers),
             args,
         };
         match (intrinsic, object) {
@@ -123,6 +120,7 @@ impl Checker<'_> {
     }
 
     /// A call without an object. Functions that have an intrinsic's name add overloads to it.
+    /// As in DXC, they get only the calls that the intrinsic can't take.
     fn call_free(
         &mut self,
         set: OverloadsId,
@@ -140,9 +138,13 @@ impl Checker<'_> {
             let call =
                 |checker: &mut Self| checker.call_builtin(Some(intrinsic), None, segment, args);
             let declared = self.trial(|checker| checker.select(set, None, segment, args));
-            if !declared.is_some_and(|function| self.matches_exactly(function, args))
-                && self.trial(call).is_some()
-            {
+            let is_numeric = |arg: &Value| self.arithmetic(arg.ty).is_some();
+            if (declared.is_none() || args.iter().all(is_numeric)) && self.trial(call).is_some() {
+                if declared.is_some_and(|function| self.matches_exactly(function, args)) {
+                    let message = "this calls the intrinsic, not the declared function of its name";
+                    self.diagnostics
+                        .warning("umber-hidden-function", segment.ident.span, message);
+                }
                 return call(self);
             }
         }

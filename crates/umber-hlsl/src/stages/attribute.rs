@@ -242,6 +242,13 @@ impl Attribute {
 pub struct Attributes(Vec<Attribute>);
 
 impl Attributes {
+    /// What a `vk::ext_decorate` of SPIR-V's `Offset` says.
+    pub fn raw_offset(&self) -> Option<u32> {
+        const OFFSET: u32 = 35;
+        let is_offset = |it: &&Attribute| it.key == Key::Decorate && it.number(0) == Some(OFFSET);
+        self.iter().find(is_offset)?.number(1)
+    }
+
     pub fn iter(&self) -> std::slice::Iter<'_, Attribute> {
         self.0.iter()
     }

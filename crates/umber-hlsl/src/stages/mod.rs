@@ -52,7 +52,9 @@ impl Checker<'_> {
             return;
         }
         let attributes = self.attributes(field.attributes, Subjects::FIELD);
-        member.offset = attributes.number(Key::Offset);
+        member.offset = attributes
+            .number(Key::Offset)
+            .or_else(|| attributes.raw_offset());
         self.require_raw_features(&attributes);
         self.stages.open_fields.insert(field.ident.span, attributes);
     }

@@ -7,18 +7,24 @@ use crate::{check, check_with};
 
 fn profile(stage: Stage, model: u8) -> Options {
     let stage = Some(stage);
-    Options { profile: Profile { stage, model }, ..Options::default() }
+    Options {
+        profile: Profile { stage, model },
+        ..Options::default()
+    }
 }
 
 fn native_16bit() -> Options {
-    Options { native_16bit: true, ..Options::default() }
+    Options {
+        native_16bit: true,
+        ..Options::default()
+    }
 }
 
 #[test]
 fn arguments_share_a_scalar_and_a_shape() {
     check(
         "void f(half h, int i, uint u, bool b, float3 v, float4 w, min16float m, int2x3 a, double d) {
-            TYPE(max(h, 1), half); TYPE(max(i, u), uint); TYPE(max(i, 1.5), float); TYPE(min(m, i), min16float);
+            TYPE(max(h, 1), half); TYPE(max(i, u), uint); TYPE(max(i, 1.5), float); TYPE(min(m, 2), min16float);
             TYPE(sqrt(i), float); TYPE(abs(b), float); TYPE(saturate(d), double);
             TYPE(clamp(v, 0, 1), float3); TYPE(lerp(0, 1, v), float3); TYPE(step(a, 1), float2x3);
             TYPE(sign(v), int3); TYPE(isnan(a), bool2x3); TYPE(countbits(i), uint); TYPE(asuint(w), uint4);
@@ -68,6 +74,20 @@ fn calls_with_constant_arguments_fold() {
         IS((uint)pack_clamp_u8(int4(1, 258, -1, 4)) == 0x0400ff01);
         IS(dot4add_i8packed(0x000002ff, 0x00000305, 10) == 11);
         IS(all(msad4(0xa100b2c3, uint2(0xd7b0c372, 0x4f57c2a3), uint4(1, 2, 3, 4)) == uint4(153, 6, 92, 113)));",
+    );
+}
+
+#[test]
+fn declared_functions_get_the_calls_that_an_intrinsic_cannot_take() {
+    check(
+        "struct S { int x; };
+        S mul(S a, float3 b) { return a; }
+        bool select(bool c, S a, S b) { return c; }
+        bool abs(int x) { return true; }
+        void f(S s, int i) {
+            TYPE(mul(s, 1), S); TYPE(mul(i, i), int); TYPE(select(true, s, s), bool);
+            int j = /*warning: calls the intrinsic*/abs(i);
+        }",
     );
 }
 
@@ -174,8 +194,7 @@ fn sixteen_bit_functions_keep_their_width() {
 fn availability_counts_only_where_an_entry_point_reaches() {
     check_with(
         &profile(Stage::Vertex, 4),
-        "Texture2D<uint> integers; SamplerState plain;
-        void unused() { abort(); clip(ddx(1)); }
+        "void unused() { abort(); clip(ddx(1)); }
         void main() {
             /*error: is for pixel shaders*/clip(1);
             /*error: needs shader model 6.5*/WaveMatch(1);

@@ -95,6 +95,8 @@ pub struct Assembler<'a> {
     buffer_types: FxHashMap<(Buffer, Storage), (StorageClass, Word)>,
     forward_pointers: Vec<(TypeId, Word)>,
     completed_pointers: usize,
+    /// The types behind pointers that the source spelt by number.
+    placed_by_source: Vec<TypeId>,
     lines: debug::Lines<'a>,
 }
 
@@ -135,6 +137,7 @@ impl<'a> Assembler<'a> {
             buffer_types: FxHashMap::default(),
             forward_pointers: Vec::new(),
             completed_pointers: 0,
+            placed_by_source: Vec::new(),
             lines: debug::Lines::default(),
         }
     }

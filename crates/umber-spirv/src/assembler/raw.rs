@@ -1,7 +1,7 @@
 //! What the source spelt by number. It is written as it was given, with what that plainly needs.
 
 use rspirv::grammar::INSTRUCTION_TABLE;
-use spirv::{Capability, Op, Word};
+use spirv::{Capability, Decoration, Op, StorageClass, Word};
 use umber_base::Name;
 use umber_types::{GlobalId, Interface, RawId, RawMark, RawOperand, RawOperands, TypeId};
 
@@ -12,6 +12,8 @@ use crate::features::Extension;
 /// The opcodes that declare constants.
 const CONSTANTS: std::ops::RangeInclusive<Word> =
     Op::ConstantTrue as Word..=Op::SpecConstantOp as Word;
+
+const DEVICE_MEMORY: Word = StorageClass::PhysicalStorageBuffer as Word;
 
 impl Assembler<'_> {
     pub fn add_requirements(&mut self, capabilities: &[Word], extensions: &[Name]) {
@@ -43,7 +45,30 @@ impl Assembler<'_> {
 
     pub(super) fn raw_type(&mut self, code: RawId) -> Word {
         let operands = self.raw_operands(code, &[]);
+        if let [
+            RawOperand::Literal(DEVICE_MEMORY),
+            RawOperand::Type(pointee),
+        ] = self.types[code].operands[..]
+            && self.types[code].opcode == Op::TypePointer as Word
+        {
+            self.place_members(pointee);
+        }
         self.unique_type(self.types[code].opcode, &operands)
+    }
+
+    /// What such a pointer loads has the plain type, so that gets the offsets that the source gave.
+    fn place_members(&mut self, ty: TypeId) {
+        if self.placed_by_source.contains(&ty) {
+            return;
+        }
+        self.placed_by_source.push(ty);
+        for (index, member) in (0..).zip(self.types.members(ty).to_vec()) {
+            if let Some(offset) = member.offset {
+                let id = self.ty(ty);
+                self.decorate_member(id, index, Decoration::Offset, &[offset]);
+            }
+            self.place_members(member.ty);
+        }
     }
 
     /// Gives the result, or zero if `ty` is void.

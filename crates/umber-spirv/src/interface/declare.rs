@@ -133,7 +133,7 @@ fn decorate_varying(
     stage: Stage,
 ) {
     if let Some(number) = builtin::number(global, asm.types) {
-        decorate_builtin(asm, id, number, global, stage);
+        decorate_builtin(asm, id, number, stage);
     }
     let stream = Some(varying.stream.into()).filter(|&stream| stream != 0);
     let numbers = [
@@ -176,7 +176,7 @@ fn decorate_varying(
     }
 }
 
-fn decorate_builtin(asm: &mut Assembler, id: Word, number: Word, global: &Global, stage: Stage) {
+fn decorate_builtin(asm: &mut Assembler, id: Word, number: Word, stage: Stage) {
     asm.decorate(id, Decoration::BuiltIn, &[number]);
     let Some(builtin) = BuiltIn::from_u32(number) else {
         return;
@@ -227,7 +227,9 @@ fn interpolation(
         && !asm.types.contains(global.ty, Contains::BOOL);
     match varying.builtin {
         Some(Builtin::Barycentrics) => varying.interpolation - Interpolation::NO_PERSPECTIVE,
-        _ if is_input && varying.rate == Rate::Vertices => Interpolation::empty(),
+        _ if is_input && varying.rate == Rate::Vertices => {
+            varying.interpolation & Interpolation::FLAT
+        }
         _ if is_input && is_exact => Interpolation::FLAT,
         _ => varying.interpolation,
     }
