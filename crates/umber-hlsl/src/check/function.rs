@@ -364,9 +364,15 @@ impl Checker<'_> {
         }
         for index in 0..signature.params.len() {
             let param = self.params[signature.params][index];
+            // One that may be left unwritten keeps its argument's value, and so draws no warning.
+            let mut attributes = self.ast[param.attributes].iter();
+            let is_optional = attributes.any(|it| &self.names[it.ident.name] == "maybe_unused");
             parameters.push(hir::Parameter {
                 local: self.new_local(&param),
-                passing: self.passing(&param),
+                passing: match self.passing(&param) {
+                    Passing::Out if is_optional => Passing::InOut,
+                    passing => passing,
+                },
             });
         }
         hir::Function {

@@ -25,6 +25,8 @@ struct Split<'s> {
     /// Each moves on by the registers that a part takes.
     placements: &'s mut [Placement],
     first: GlobalId,
+    /// Whether each part takes a register of its own class, or all follow the struct's first.
+    by_class: bool,
 }
 
 impl Checker<'_> {
@@ -98,11 +100,15 @@ impl Checker<'_> {
             .data_in(ty)
             .map(|data| self.add_uniform(whole, data, None));
         let first = self.hir.interface.globals.next_id();
+        // For SPIR-V, DXC's numbering holds for each struct that DXC accepts: those without buffers.
+        let by_class = self.options.target != Target::Spirv
+            || placements.len() > 1 && bound.binding.is_none() && self.holds_buffer(ty);
         let mut split = Split {
             whole,
             bound,
             placements,
             first,
+            by_class,
         };
         let name = self.names[whole.ident.name].to_owned();
         let expr = self.split_part(&mut split, whole, &name, data);
@@ -114,6 +120,14 @@ impl Checker<'_> {
             expr,
             access: Access::Temporary,
         })
+    }
+
+    fn holds_buffer(&self, ty: TypeId) -> bool {
+        let ty = self.types.innermost(ty);
+        let mut members = self.types.members(ty).iter();
+        matches!(self.types[ty], Type::Buffer(_))
+            || self.types.contains(ty, Contains::HANDLE)
+                && members.any(|it| self.holds_buffer(it.ty))
     }
 
     fn check_struct_class(&mut self, it: &Placement, first: GlobalId, has_data: bool, ty: Ty) {
@@ -220,8 +234,10 @@ impl Checker<'_> {
             origin: Origin::Member { first: split.first },
             ..split.bound.clone()
         };
-        // For SPIR-V the parts follow the struct's first register, whatever their classes.
-        if self.options.target != Target::Spirv {
+        if split.by_class {
+            if self.options.target == Target::Spirv {
+                resource.origin = Origin::Declared;
+            }
             let own = split
                 .placements
                 .iter_mut()

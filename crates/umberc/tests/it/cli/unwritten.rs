@@ -113,6 +113,8 @@ fn under_dxc_only_what_dxc_says_is_on() {
     let unwritten = "export float f(out float2 v) { float x; v.x = 1; return x; }";
     assert_eq!(run(unwritten, "").len(), 0);
     assert_eq!(run(unwritten, " -Wumber").len(), 2);
+    let optional = "export void f([maybe_unused] out float v) {}";
+    assert_eq!(run(optional, " -Wumber").len(), 0);
     let falls_off = "export float f(bool c) { if (c) return 1; }";
     assert!(run(falls_off, "")[0].starts_with("error"));
     assert_eq!(run(falls_off, " -Wno-return-type").len(), 0);
