@@ -1,7 +1,7 @@
 //! The reads and writes in an expression, in their order.
 
 use umber_base::{Diagnostic, Span};
-use umber_types::{Op, TypeId};
+use umber_types::{Op, Role, TypeId};
 
 use super::Walker;
 use super::state::Join;
@@ -155,6 +155,12 @@ impl Walker<'_> {
         }
     }
 
+    /// What is copied to a payload is passed as `inout` is: the other shader may only write it.
+    fn is_payload(&self, place: ExprId) -> bool {
+        matches!(self.hir.exprs[place].kind, ExprKind::Global(id)
+            if matches!(self.hir.interface.globals[id].role, Role::Payload(_)))
+    }
+
     fn computation(&mut self, id: ExprId) {
         match self.hir.exprs[id].kind {
             ExprKind::Deref(pointer) => self.expr(pointer),
@@ -196,7 +202,10 @@ impl Walker<'_> {
                 });
             }
             ExprKind::Assign { place, value } => {
-                self.expr(value);
+                let source = self.locate(value);
+                if !self.is_payload(place) {
+                    self.read(source, value);
+                }
                 let part = self.locate(place);
                 self.write(part);
             }
@@ -215,19 +224,21 @@ impl Walker<'_> {
     }
 
     /// An eager `?:`, `&&` or `||` evaluates all its operands, but the first decides which matter.
+    /// A value that is read from another lane matters only there.
     fn operation(&mut self, op: Op, operands: &[ExprId]) {
-        match (op, operands) {
-            (Op::Select | Op::And | Op::Or, &[first, ref others @ ..])
-                if self.hir.exprs[first].ty.with_lanes(1) == TypeId::BOOL =>
-            {
-                self.expr(first);
-                let mut join = Join::new(&self.state);
-                self.state = self.state.in_arm();
-                others.iter().for_each(|&operand| self.expr(operand));
-                join.add(&self.state);
-                self.state = join.after_any();
-            }
-            _ => operands.iter().for_each(|&operand| self.expr(operand)),
+        let is_test = |&id: &ExprId| self.hir.exprs[id].ty.with_lanes(1) == TypeId::BOOL;
+        let (needed, others) = operands.split_at(match op {
+            Op::Select | Op::And | Op::Or if operands.first().is_some_and(is_test) => 1,
+            Op::WaveReadFirst | Op::WaveRead | Op::QuadRead | Op::QuadSwap => 0,
+            _ => operands.len(),
+        });
+        needed.iter().for_each(|&operand| self.expr(operand));
+        if !others.is_empty() {
+            let mut join = Join::new(&self.state);
+            self.state = self.state.in_arm();
+            others.iter().for_each(|&operand| self.expr(operand));
+            join.add(&self.state);
+            self.state = join.after_any();
         }
     }
 }

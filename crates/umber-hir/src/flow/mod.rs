@@ -9,7 +9,7 @@ mod expression;
 mod state;
 
 use umber_base::{Diagnostic, Diagnostics, List, Names, Span, limits};
-use umber_types::{Contains, Op, Traits, TypeId, Types};
+use umber_types::{Contains, FunctionId, Op, Traits, TypeId, Types};
 
 use self::state::{Join, Reach, State};
 use crate::{Case, ExprId, ExprKind, Function, LocalId, Module, Passing, StmtId, StmtKind};
@@ -31,13 +31,39 @@ pub fn warn_of_unwritten(
         continues: Vec::new(),
         jumps: 0,
         reported: Vec::new(),
+        is_entry: false,
         depth: 0,
     };
-    for function in hir.functions.values() {
+    let entries = called_by_entry_points(hir);
+    for (id, function) in hir.functions.iter() {
         if let Some(body) = function.body {
+            walker.is_entry = entries.contains(&id);
             walker.function(function, body);
         }
     }
+}
+
+/// An entry point's own function only wraps the one that the source wrote.
+fn called_by_entry_points(hir: &Module) -> Vec<FunctionId> {
+    let entries = hir.interface.entry_points.iter();
+    let wrappers =
+        entries.flat_map(|entry| entry.patch_function.into_iter().chain([entry.function]));
+    let bodies =
+        wrappers.flat_map(|id| &hir.stmt_lists[hir.functions[id].body.unwrap_or_default()]);
+    let callee = |&id: &StmtId| {
+        let (StmtKind::Expr(value)
+        | StmtKind::Declare {
+            value: Some(value), ..
+        }) = hir.stmts[id].kind
+        else {
+            return None;
+        };
+        match hir.exprs[value].kind {
+            ExprKind::Call { function, .. } => Some(function),
+            _ => None,
+        }
+    };
+    bodies.filter_map(callee).collect()
 }
 
 struct Walker<'a> {
@@ -53,6 +79,8 @@ struct Walker<'a> {
     jumps: u32,
     /// Each local of a function is reported once.
     reported: Vec<LocalId>,
+    /// Whether the function's `out` parameters are a stage's outputs.
+    is_entry: bool,
     depth: u32,
 }
 
@@ -107,7 +135,7 @@ impl Walker<'_> {
             }
             // DXC sees just scalars and vectors that nothing writes, and its users expect silence elsewhere.
             let is_plain = finding.is_whole && finding.is_certain && local.ty.shape().is_some();
-            let group = if is_plain {
+            let group = if is_plain && !self.is_entry {
                 "parameter-usage"
             } else {
                 "umber-parameter-usage"

@@ -71,6 +71,8 @@ fn code_that_may_be_right_is_left_alone() {
         "float x; while (true) { if (sink > 1) break; x = sink++; } return x;",
         "float3 v; for (int i = 0; i < 3; i++) v[i] = i; return length(v);",
         "S s; s.a = 1; S copy = s; return copy.a;",
+        "float x; if (WaveIsFirstLane()) x = 1; return WaveReadLaneFirst(x);",
+        "S payload; CallShader(0, payload); return payload.a;",
         "float x; if (false) sink = x; return 0;",
     ] {
         check(body, "");
@@ -113,6 +115,9 @@ fn under_dxc_only_what_dxc_says_is_on() {
     let unwritten = "export float f(out float2 v) { float x; v.x = 1; return x; }";
     assert_eq!(run(unwritten, "").len(), 0);
     assert_eq!(run(unwritten, " -Wumber").len(), 2);
+    let entry = r#"[shader("pixel")] void main(out float4 color : SV_Target) {}"#;
+    assert_eq!(run(entry, "").len(), 0);
+    assert_eq!(run("export void f(out float4 color) {}", "").len(), 1);
     let optional = "export void f([maybe_unused] out float v) {}";
     assert_eq!(run(optional, " -Wumber").len(), 0);
     let falls_off = "export float f(bool c) { if (c) return 1; }";
