@@ -72,3 +72,16 @@ fn stray_characters_are_named() {
     check("\"a\nb", "b\na:1:1: this quote is not closed on its line");
     check("#if 0\ndon't @ /*\n#endif\n#define UNUSED @\na", "a");
 }
+
+#[test]
+fn a_word_ends_at_the_first_byte_that_is_no_part_of_one() {
+    for byte in (b'!'..=b'~').filter(|byte| !b"\"'@`\\".contains(byte)) {
+        let is_part = byte.is_ascii_alphanumeric() || b"_$".contains(&byte);
+        let (gap, byte) = (if is_part { "" } else { " " }, byte as char);
+        for len in 1..18 {
+            let word = "w".repeat(len);
+            check(&format!("{word}{byte}z        "), &format!("{word}{gap}{byte}{gap}z"));
+        }
+    }
+    check("naïve_größe+x        ", "naïve_größe + x");
+}
