@@ -133,8 +133,9 @@ impl Walker<'_> {
             if !self.is_first_report(slot.local) {
                 continue;
             }
-            // DXC sees just scalars and vectors that nothing writes, and its users expect silence elsewhere.
-            let is_plain = finding.is_whole && finding.is_certain && local.ty.shape().is_some();
+            // DXC sees just scalars that nothing writes, and its users expect silence elsewhere.
+            let is_scalar = local.ty.shape().is_some_and(|(_, lanes)| lanes == 1);
+            let is_plain = finding.is_whole && finding.is_certain && is_scalar;
             let group = if is_plain && !self.is_entry {
                 "parameter-usage"
             } else {
