@@ -12,6 +12,7 @@ pub enum Scalar {
     UInt,
     Int64,
     UInt64,
+    Min12Int,
     Min16Int,
     Min16UInt,
     /// `int8_t4_packed`.
@@ -27,11 +28,12 @@ pub enum Scalar {
     Float,
     Double,
     Min16Float,
+    Min10Float,
 }
 
 impl Scalar {
     /// In the order of their values.
-    pub const ALL: [Scalar; 18] = {
+    pub const ALL: [Scalar; 20] = {
         use Scalar::*;
         [
             Bool,
@@ -42,6 +44,7 @@ impl Scalar {
             UInt,
             Int64,
             UInt64,
+            Min12Int,
             Min16Int,
             Min16UInt,
             PackedInt8,
@@ -52,6 +55,7 @@ impl Scalar {
             Float,
             Double,
             Min16Float,
+            Min10Float,
         ]
     };
 
@@ -77,14 +81,20 @@ impl Scalar {
     }
 
     pub const fn is_min_precision(self) -> bool {
-        matches!(self, Self::Min16Int | Self::Min16UInt | Self::Min16Float)
+        use Scalar::*;
+        matches!(
+            self,
+            Min12Int | Min16Int | Min16UInt | Min16Float | Min10Float
+        )
     }
 
-    /// The width that conversions rank by: none for `bool` and literals, 16 for minimum precision.
+    /// The width that conversions rank by, which `bool` and literals lack.
     pub const fn bits(self) -> u32 {
         use Scalar::*;
         match self {
             Bool | LitInt | LitFloat => 0,
+            Min10Float => 10,
+            Min12Int => 12,
             Int16 | UInt16 | Float16 | Min16Int | Min16UInt | Min16Float => 16,
             Int | UInt | PackedInt8 | PackedUInt8 | Half | Float => 32,
             Int64 | UInt64 | Double => 64,
@@ -106,6 +116,18 @@ impl Scalar {
             Self::LitInt => Self::Int,
             Self::LitFloat => Self::Float,
             other => other,
+        }
+    }
+
+    /// What a minimum precision type is computed as. It differs from that only for overloading.
+    pub const fn promoted(self, native_16bit: bool) -> Scalar {
+        match (self, native_16bit) {
+            (Self::Min10Float | Self::Min16Float, true) => Self::Float16,
+            (Self::Min12Int | Self::Min16Int, true) => Self::Int16,
+            (Self::Min16UInt, true) => Self::UInt16,
+            (Self::Min10Float, false) => Self::Min16Float,
+            (Self::Min12Int, false) => Self::Min16Int,
+            _ => self,
         }
     }
 
@@ -143,7 +165,13 @@ impl Scalar {
             (Bool | LitInt, Bool | LitInt) => Int,
             (PackedInt8 | PackedUInt8, _) | (_, PackedInt8 | PackedUInt8) if widest == 32 => UInt,
             (Bool | LitInt | LitFloat, sized) | (sized, Bool | LitInt | LitFloat) => sized,
-            (Min16Int | Min16UInt, Min16Int | Min16UInt) => Min16UInt,
+            _ if self.is_min_precision() && other.is_min_precision() => {
+                match (self.is_float(), unsigned) {
+                    (true, _) => Min16Float,
+                    (false, true) => Min16UInt,
+                    (false, false) => Min16Int,
+                }
+            }
             _ => match (self.is_float(), widest, unsigned) {
                 (true, 16, _) => Float16,
                 (true, 32, _) => Float,
@@ -168,6 +196,7 @@ impl Scalar {
             "uint",
             "int64_t",
             "uint64_t",
+            "min12int",
             "min16int",
             "min16uint",
             "int8_t4_packed",
@@ -178,6 +207,7 @@ impl Scalar {
             "float",
             "double",
             "min16float",
+            "min10float",
         ][self as usize]
     }
 }
@@ -227,8 +257,8 @@ pub const SCALAR_NAMES: [(&str, Scalar); 23] = [
     ("min16float", Scalar::Min16Float),
     ("min16int", Scalar::Min16Int),
     ("min16uint", Scalar::Min16UInt),
-    ("min10float", Scalar::Min16Float),
-    ("min12int", Scalar::Min16Int),
+    ("min10float", Scalar::Min10Float),
+    ("min12int", Scalar::Min12Int),
     ("float16_t", Scalar::Float16),
     ("float32_t", Scalar::Float),
     ("float64_t", Scalar::Double),

@@ -17,6 +17,11 @@ use crate::scalar::{Scalar, Shape};
 impl Checker<'_> {
     /// `object.name`, as in `texture.mips`.
     pub fn object_member(&mut self, object: Value, ident: Ident) -> Checked<Value> {
+        if let (Some(Family::Patch), "Length") = (self.family(object.ty), &self.names[ident.name]) {
+            let lowered = self.lower(object.ty);
+            let length = self.types.part_count(lowered).unwrap_or(0);
+            return Ok(self.bits(Ty::UINT, length.into(), ident.span));
+        }
         let forms = self.family(object.ty).map_or(Forms::empty(), Family::forms);
         let has_it = match &self.names[ident.name] {
             "mips" => forms.intersects(Forms::LINE | Forms::PLANE | Forms::VOLUME),

@@ -30,6 +30,9 @@ impl Checker<'_> {
                 .member(base, field.member, ty, span)
                 .with_access(access);
         };
+        if bits.width == 0 {
+            return self.bits(ty, 0, span);
+        }
         let unit = self.bit_field_unit(record, field.member);
         let unit = self.member(base, field.member, unit, span);
         if access != Access::Writable {
@@ -71,6 +74,7 @@ impl Checker<'_> {
         let integer = self.bit_field_integer(ty);
         let scalar = integer.element().unwrap_or(Scalar::UInt);
         let whole = self.coerce(unit, integer);
+        let unused = u64::from(self.stored_bits(ty) - bits.width);
         let mut with = |op, value, number: u64| {
             let operand = self.bits(integer, number, span);
             self.op(op, integer, &[value, operand], span)
@@ -79,7 +83,6 @@ impl Checker<'_> {
             let shifted = with(Op::Shr, whole, bits.offset.into());
             with(Op::And, shifted, u64::MAX >> (64 - bits.width))
         } else {
-            let unused = u64::from(scalar.size() * 8) - u64::from(bits.width);
             let at_top = with(Op::Shl, whole, unused - u64::from(bits.offset));
             with(Op::Shr, at_top, unused)
         };
@@ -165,7 +168,13 @@ impl Checker<'_> {
     }
 
     /// `base[index]`, for all but structs and objects.
-    pub(super) fn subscript(&mut self, base: Value, index: Value, span: Span) -> Checked<Value> {
+    pub(super) fn subscript(
+        &mut self,
+        base: Value,
+        index: Value,
+        strict: bool,
+        span: Span,
+    ) -> Checked<Value> {
         let Some((_, count)) = self.indexed_type(base.ty) else {
             return Err(self.error(span, format!("`{}` can't be indexed", self.show(base.ty))));
         };
@@ -180,6 +189,7 @@ impl Checker<'_> {
                 None if self.options.version == Version::V2016 => "array-bounds",
                 // As in C, a struct may end with an array of one that stands for a longer one.
                 None if is_member && count == Some(1) && at > 0 => "umber-array-bounds",
+                _ if !strict => "umber-array-bounds",
                 _ => return Err(self.error(self.span(index), message)),
             };
             self.diagnostics.warning(group, self.span(index), message);

@@ -105,12 +105,16 @@ impl Checker<'_> {
     ) -> Checked<Value> {
         let written = segment
             .args
-            .map(|list| self.builtin_template_args(list, segment.ident.span))
+            .map(|list| self.builtin_template_args(list, true, segment.ident.span))
             .transpose()?;
+        let args: Values = args
+            .iter()
+            .map(|arg| arg.with_type(self.promoted(arg.ty)))
+            .collect();
         let call = BuiltinCall {
             ident: segment.ident,
             template_args: written.as_ref().map(|(args, _)| &args[..]),
-            args,
+            args: &args,
         };
         match (intrinsic, object) {
             (Some(intrinsic), _) => self.call_intrinsic(intrinsic, call),
@@ -237,6 +241,7 @@ impl Checker<'_> {
     ) -> Checked<Value> {
         let ident = segment.ident;
         let function = self.select(set, object, segment, args)?;
+        let function = self.resized_for(function, args);
         let (params, owner) = (
             self.functions[function].params,
             self.functions[function].this,

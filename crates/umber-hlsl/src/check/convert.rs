@@ -4,7 +4,7 @@ use umber_base::{Diagnostic, Reported, Span};
 use umber_hir::ExprKind;
 use umber_types::Op;
 
-use super::{Access, Checked, Checker, RecordId, Sequence, Ty, TyKind, Value, Values};
+use super::{Access, Checked, Checker, Sequence, Ty, TyKind, Value, Values};
 use crate::options::Version;
 use crate::scalar::{Scalar, Shape};
 
@@ -173,12 +173,13 @@ impl Checker<'_> {
         let lanes = self
             .as_constant(value)
             .and_then(|constant| self.types.as_lanes(constant));
-        let (Some(lanes), Some((from, _)), to) = (lanes, self.arithmetic(value.ty), to.lowered())
+        let (Some(lanes), Some((from, _)), to) =
+            (lanes, self.arithmetic(value.ty), self.lower_scalar(to))
         else {
             return false;
         };
         lanes.iter().all(|&bits| {
-            let number = from.lowered().to_f64(bits);
+            let number = self.lower_scalar(from).to_f64(bits);
             let converted = to.to_f64(to.encode(number));
             if to.is_float() {
                 converted.is_finite()
@@ -237,7 +238,7 @@ impl Checker<'_> {
     pub fn convert_element(&mut self, value: Value, to: Scalar) -> Value {
         let ty = value.ty.with_element(to);
         match value.ty.element() {
-            Some(from) if from.lowered() == to.lowered() => value.with_type(ty),
+            Some(from) if self.lower_scalar(from) == self.lower_scalar(to) => value.with_type(ty),
             Some(from) if from.is_literal() => self.resolve_literal(value, to),
             _ => self.op(Op::Convert, ty, &[value], self.span(value)),
         }
@@ -304,7 +305,10 @@ impl Checker<'_> {
             _ => {}
         }
         let operand = self.node(ExprKind::Operand, ty, span);
-        let write = self.convert(operand, argument.ty)?.expr;
+        let write = match self.conversion(ty, argument.ty, false) {
+            Some(Conversion::Numeric) => self.coerce(operand, argument.ty).expr,
+            _ => self.convert(operand, argument.ty)?.expr,
+        };
         let read = if reads {
             let old = self.node(ExprKind::Old, argument.ty, span);
             self.convert(old, ty)?.expr

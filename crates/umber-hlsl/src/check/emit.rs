@@ -294,26 +294,31 @@ impl Checker<'_> {
     /// An assignment, and `++` before its operand, give their place, which can be written again.
     #[inline]
     pub(super) fn assigned_place(&mut self, value: Value) -> Value {
-        match self.hir.exprs[value.expr].kind {
-            ExprKind::Assign { place, .. }
-            | ExprKind::Update {
-                place,
-                gives_old: false,
-                ..
-            } if self.is_repeatable(place) => {
-                let mut effect = Sequence::new();
-                self.perform(&mut effect, value);
-                self.after(
-                    effect,
-                    Value {
-                        expr: place,
-                        ..value
-                    },
-                )
-                .with_access(Access::Writable)
-            }
-            _ => value,
+        let (ExprKind::Assign { mut place, .. }
+        | ExprKind::Update {
+            mut place,
+            gives_old: false,
+            ..
+        }) = self.hir.exprs[value.expr].kind
+        else {
+            return value;
+        };
+        while let ExprKind::Block { value, .. } = self.hir.exprs[place].kind {
+            place = value;
         }
+        if !self.is_repeatable(place) {
+            return value;
+        }
+        let mut effect = Sequence::new();
+        self.perform(&mut effect, value);
+        self.after(
+            effect,
+            Value {
+                expr: place,
+                ..value
+            },
+        )
+        .with_access(Access::Writable)
     }
 
     /// `what` says what would write it: "assigned to".

@@ -91,6 +91,7 @@ impl Field {
 #[derive(Clone, Copy, Debug)]
 pub struct BitRange {
     pub offset: u8,
+    /// A width of zero only closes the member before it, and has no storage.
     pub width: u8,
 }
 
@@ -143,6 +144,8 @@ pub struct Function {
     /// Its first declaration, which tells what comes before it in the source.
     pub first_syntax: ast::FunctionId,
     pub instance_of: Option<(TemplateId, ArgsId)>,
+    /// The function that this is a copy of, with lengths for its `[]` parameters.
+    pub resized_from: Option<FnId>,
     pub body: Body,
 }
 

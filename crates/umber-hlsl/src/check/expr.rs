@@ -41,7 +41,7 @@ impl Checker<'_> {
             }
             ExprKind::Binary(..) | ExprKind::Comma(..) => self.chain(id),
             ExprKind::Assign(op, place, value) => {
-                let (place, value) = (self.place_expr(place), self.expr(value));
+                let (place, value) = (self.assignment_target(place), self.expr(value));
                 match op {
                     Some(op) => self.compound_assignment(op, place?, value?, span),
                     None => self.assign(place?, value?, span),
@@ -50,18 +50,22 @@ impl Checker<'_> {
             ExprKind::Conditional(condition, then, otherwise) => {
                 self.conditional(condition, then, otherwise, span)
             }
-            ExprKind::Cast(ty, operand) => self.cast_expr(ty, operand, span),
+            ExprKind::Cast(ty, operand) => {
+                self.cast_expr(ty, operand, self.frame.assigned_root == Some(id), span)
+            }
             ExprKind::Call(callee, args) => self.call(callee, args, span),
             ExprKind::Construct(ty, args) => {
                 let (ty, args) = (self.resolve_type(ty), self.exprs(args));
                 self.construct(ty?.ty, &args?, span)
             }
-            ExprKind::Index(base, index) => {
-                let (base, index) = (self.expr(base), self.expr(index));
-                self.index(base?, index?, span)
-            }
+            ExprKind::Index(base, index) => self.index(base, index, true, span),
             ExprKind::Member(base, name) => {
-                let base = self.expr(base)?;
+                let base = match self.ast[base].kind {
+                    ExprKind::Index(array, index) => {
+                        self.index(array, index, false, self.ast[base].span)?
+                    }
+                    _ => self.expr(base)?,
+                };
                 let last = Segment {
                     ident: Ident { name, span },
                     args: None,
@@ -91,6 +95,18 @@ impl Checker<'_> {
     fn place_expr(&mut self, id: ast::ExprId) -> Checked<Value> {
         let value = self.expr(id)?;
         Ok(self.assigned_place(value))
+    }
+
+    /// As [`Self::place_expr`], but a cast that only drops scalars may be written through.
+    fn assignment_target(&mut self, id: ast::ExprId) -> Checked<Value> {
+        let mut root = id;
+        while let ExprKind::Index(base, _) | ExprKind::Member(base, _) = self.ast[root].kind {
+            root = base;
+        }
+        let outer = self.frame.assigned_root.replace(root);
+        let target = self.place_expr(id);
+        self.frame.assigned_root = outer;
+        target
     }
 
     /// Checks all, even after one has failed.
@@ -289,15 +305,30 @@ impl Checker<'_> {
         self.after(effects, value).with_access(value.access)
     }
 
-    fn index(&mut self, base: Value, index: Value, span: Span) -> Checked<Value> {
+    /// DXC doesn't check the range of an index that a member follows, so that isn't `strict`.
+    fn index(
+        &mut self,
+        base: ast::ExprId,
+        index: ast::ExprId,
+        strict: bool,
+        span: Span,
+    ) -> Checked<Value> {
+        let (base, index) = (self.expr(base), self.expr(index));
+        let (base, index) = (base?, index?);
         match self.kind(base.ty) {
             TyKind::Object(..) => self.index_object(base, index, span),
             TyKind::Record(_) => self.call_operator("[]", base, &[index], span),
-            _ => self.subscript(base, index, span),
+            _ => self.subscript(base, index, strict, span),
         }
     }
 
-    fn cast_expr(&mut self, ty: ast::TypeId, operand: ast::ExprId, span: Span) -> Checked<Value> {
+    fn cast_expr(
+        &mut self,
+        ty: ast::TypeId,
+        operand: ast::ExprId,
+        is_written: bool,
+        span: Span,
+    ) -> Checked<Value> {
         if let TypeKind::Named(path) = self.ast[ty].kind
             && !self.ast[path].is_qualified()
             && let Some(Symbol::Intrinsic(_)) = self.lookup(self.ast[path].last.ident.name)
@@ -305,7 +336,16 @@ impl Checker<'_> {
             return self.parenthesized_call(&self.ast[path], operand);
         }
         let (ty, operand) = (self.resolve_type(ty), self.expr(operand));
-        self.explicit_conversion(operand?, ty?.ty, span)
+        let (operand, ty) = (operand?, ty?.ty);
+        let value = self.explicit_conversion(operand, ty, span)?;
+        if is_written
+            && value.access == Access::Temporary
+            && operand.access == Access::Writable
+            && self.starts_with_leaves(operand.ty, ty)
+        {
+            return self.truncated_place(operand, ty, span);
+        }
+        Ok(value)
     }
 
     /// `(max)(a, b)`, which the parser takes for a cast.

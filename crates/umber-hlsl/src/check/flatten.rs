@@ -5,6 +5,7 @@
 
 use smallvec::SmallVec;
 use umber_base::Span;
+use umber_hir::ExprKind;
 use umber_types::Op;
 
 use super::{Checked, Checker, Conversion, RecordId, Sequence, Ty, TyKind, Value, Values};
@@ -50,17 +51,17 @@ impl Checker<'_> {
         true
     }
 
-    /// The fields that take values, which unnamed bit-fields don't.
     fn leaf_fields(&self, record: RecordId) -> impl Iterator<Item = (u32, Ty)> {
         let fields = (0..).zip(&self.records[record].fields);
-        fields
-            .filter(|(_, field)| !field.is_padding())
-            .map(|(index, field)| (index, field.variable.ty))
+        fields.map(|(index, field)| (index, field.variable.ty))
     }
 
     pub(super) fn has_same_leaves(&self, from: Ty, to: Ty) -> bool {
-        self.leaf_count(from) == self.leaf_count(to)
-            && self.leaves_agree(from, to, |from, to| from == to)
+        self.leaf_count(from) == self.leaf_count(to) && self.starts_with_leaves(from, to)
+    }
+
+    pub(super) fn starts_with_leaves(&self, whole: Ty, start: Ty) -> bool {
+        self.leaves_agree(whole, start, |from, to| from == to)
     }
 
     pub(super) fn casts_flat(&self, from: Ty, to: Ty) -> bool {
@@ -112,6 +113,39 @@ impl Checker<'_> {
         Ok(self
             .after(effects, whole)
             .with_access(super::Access::Temporary))
+    }
+
+    /// `(ty)place` as a place, for a cast that only drops scalars at the end or of each row.
+    pub(super) fn truncated_place(&mut self, place: Value, ty: Ty, span: Span) -> Checked<Value> {
+        let old = self.node(ExprKind::Old, place.ty, span);
+        let new = self.node(ExprKind::Operand, ty, span);
+        let read = self.cast(old, ty)?.expr;
+        let write = match (place.ty.shape(), ty.shape()) {
+            (Some(Shape::Matrix(rows, _)), Some(Shape::Matrix(written, _))) => {
+                let mut all = Values::new();
+                for row in 0..u32::from(rows) {
+                    let old = self.part(old, row, span);
+                    let new = (row < written.into()).then(|| self.part(new, row, span));
+                    all.push(new.map_or(Ok(old), |new| self.overlay(old, new, span))?);
+                }
+                self.assemble(&all, place.ty, span)?
+            }
+            _ => self.overlay(old, new, span)?,
+        };
+        let view = ExprKind::View {
+            base: place.expr,
+            read,
+            write: write.expr,
+        };
+        Ok(self.node(view, ty, span).with_access(place.access))
+    }
+
+    /// `old`, which is repeatable, with `new` in place of its first leaves.
+    fn overlay(&mut self, old: Value, new: Value, span: Span) -> Checked<Value> {
+        let mut pending = Pending::from_slice(&[old]);
+        self.take(&mut pending, new.ty, span)?;
+        pending.push(new);
+        self.take(&mut pending, old.ty, span)
     }
 
     fn take(&mut self, pending: &mut Pending, ty: Ty, span: Span) -> Checked<Value> {
@@ -203,8 +237,8 @@ impl Checker<'_> {
             if members.len() == field.member as usize {
                 members.push(self.bits(self.bit_field_unit(record, field.member), 0, span));
             }
-            if !field.is_padding() {
-                let value = self.take(pending, field.variable.ty, span)?;
+            let value = self.take(pending, field.variable.ty, span)?;
+            if bits.width > 0 {
                 let unit = &mut members[field.member as usize];
                 *unit = self.write_bits(*unit, bits, value, span);
             }

@@ -24,6 +24,8 @@ pub struct Frame {
     pub(super) block_start: u32,
     /// The local whose initializer this is, until that uses it.
     pub(super) initializing: Option<umber_hir::ExprId>,
+    /// What the left side of the innermost assignment is a part of.
+    pub(super) assigned_root: Option<crate::ast::ExprId>,
     pub(super) in_loop: bool,
     pub(super) in_switch: bool,
     /// In the first clause of a `for`, before HLSL 2021.
@@ -47,6 +49,7 @@ impl Frame {
             first_local,
             block_start: first_local,
             initializing: None,
+            assigned_root: None,
             in_loop: false,
             in_switch: false,
             in_leaking_for: false,

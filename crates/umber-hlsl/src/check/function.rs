@@ -10,7 +10,7 @@ use umber_types::Contains;
 
 use super::modifiers::Site;
 use super::{
-    Body, Checked, Checker, FnId, Function, Overload, Progress, ScopeId, Symbol, Ty, TyKind,
+    Body, Checked, Checker, FnId, Function, Overload, Progress, ScopeId, Symbol, Ty, TyKind, Value,
     Variable,
 };
 use crate::ast::{self, Attribute, Ident, Modifiers, StmtKind};
@@ -74,6 +74,15 @@ impl Checker<'_> {
             params.extend(self.parameter_declaration(param));
         }
         let written = &self.ast[node.result];
+        if matches!(
+            written.kind,
+            ast::TypeKind::Record(_) | ast::TypeKind::Enum(_)
+        ) {
+            return Err(self.error(
+                written.span,
+                "a type can't be defined in a function's result",
+            ));
+        }
         if matches!(written.kind, ast::TypeKind::Auto) {
             return Err(self
                 .diagnostics
@@ -338,6 +347,7 @@ impl Checker<'_> {
             syntax,
             first_syntax: syntax,
             instance_of: None,
+            resized_from: None,
             body: if self.frame.in_template {
                 Body::Unwanted
             } else {
@@ -382,6 +392,59 @@ impl Checker<'_> {
             result: self.lower(signature.result.ty),
             precise: signature.result.modifiers.contains(Modifiers::PRECISE),
             body: None,
+        }
+    }
+
+    /// Whether an array of known length is passed to a parameter that is declared with `[]`.
+    pub(super) fn gives_length(&self, arg: Ty, param: Ty) -> bool {
+        matches!((self.kind(arg), self.kind(param)), (TyKind::Array(given, Some(_)), TyKind::Array(element, None)) if given == element)
+    }
+
+    /// The function, or a copy of it whose `[]` parameters have the lengths of these arguments.
+    pub(super) fn resized_for(&mut self, id: FnId, args: &[Value]) -> FnId {
+        let params = &self.params[self.functions[id].params];
+        if !args
+            .iter()
+            .zip(params)
+            .any(|(arg, param)| self.gives_length(arg.ty, param.ty))
+        {
+            return id;
+        }
+        let mut params = params.to_vec();
+        for (arg, param) in args.iter().zip(&mut params) {
+            if self.gives_length(arg.ty, param.ty) {
+                param.ty = arg.ty;
+            }
+        }
+        let Function {
+            result,
+            syntax,
+            scope,
+            ..
+        } = self.functions[id];
+        let signature = Signature {
+            result,
+            params: self.params.push(&params),
+            syntax,
+            scope,
+        };
+        let is_it = |&copy: &FnId| {
+            self.functions[copy].resized_from == Some(id) && self.has_signature(copy, &signature)
+        };
+        self.functions.ids().find(is_it).unwrap_or_else(|| {
+            let copy = self.new_function(signature);
+            (self.functions[copy].resized_from, self.functions[copy].body) =
+                (Some(id), Body::Unwanted);
+            copy
+        })
+    }
+
+    /// The original may have been defined since the copy was made.
+    pub(super) fn update_resized(&mut self, copy: FnId, original: FnId) {
+        let (from, to) = (self.functions[original].clone(), &mut self.functions[copy]);
+        (to.syntax, to.scope) = (from.syntax, from.scope);
+        for index in 0..from.params.len() {
+            self.params[to.params][index].ident = self.params[from.params][index].ident;
         }
     }
 

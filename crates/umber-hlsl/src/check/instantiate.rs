@@ -68,6 +68,7 @@ impl Checker<'_> {
     pub(super) fn builtin_template_args(
         &mut self,
         list: List<TypeOrExpr>,
+        promotes: bool,
         span: Span,
     ) -> Checked<(TemplateArgs, Modifiers)> {
         let (mut args, mut all_modifiers) = (TemplateArgs::new(), Modifiers::empty());
@@ -77,7 +78,7 @@ impl Checker<'_> {
             args.push(match arg {
                 TemplateArg::Type(ty) | TemplateArg::ConstType(ty) => {
                     self.try_complete(ty, span)?;
-                    TemplateArg::Type(ty)
+                    TemplateArg::Type(if promotes { self.promoted(ty) } else { ty })
                 }
                 other => other,
             });
@@ -99,7 +100,8 @@ impl Checker<'_> {
                 checker.instance(template, &args, span)
             });
         }
-        let (args, modifiers) = self.builtin_template_args(list, span)?;
+        let (args, modifiers) =
+            self.builtin_template_args(list, matches!(head, Head::Object(_)), span)?;
         let ty = match head {
             _ if self.any_dependent(&args) => self.pattern(head, &args),
             Head::Object(kind) => {
@@ -121,6 +123,14 @@ impl Checker<'_> {
             _ => self.pattern(head, &args),
         };
         Ok(Symbol::Type(Qualified { ty, modifiers }))
+    }
+
+    /// HLSL needs no `<>` after a template whose parameters all have defaults.
+    pub(super) fn default_instance(&mut self, head: Head, span: Span) -> Option<Qualified> {
+        match self.trial(|checker| checker.apply_template(head, None, span))? {
+            Symbol::Type(ty) => Some(ty),
+            _ => None,
+        }
     }
 
     /// `vector<float, 4>` or `matrix<float, 4, 4>`, which are also the defaults.
@@ -276,6 +286,11 @@ impl Checker<'_> {
                     .as_integer(value)
                     .map_or(integer, |converted| converted as i64);
                 return Ok((TemplateArg::Int(integer), Symbol::Value(value)));
+            }
+            (TemplateParamKind::Type, TemplateArg::Template(head))
+                if let Some(ty) = self.default_instance(head, span) =>
+            {
+                return Ok((TemplateArg::Type(ty.ty), Symbol::Type(ty)));
             }
             (TemplateParamKind::Type, _) => "a type",
             (TemplateParamKind::Value(_), _) => "a constant",
@@ -533,6 +548,9 @@ impl Checker<'_> {
                 checker.with_instance_signature(primary, scope, |checker, signature| {
                     checker.redeclare(function, signature)
                 })?;
+            }
+            if let Some(original) = checker.functions[function].resized_from {
+                checker.update_resized(function, original);
             }
             checker.check_body(function);
             Ok(())

@@ -68,7 +68,7 @@ impl Checker<'_> {
             (false, _) if to.is_float() => to,
             (false, _) => Scalar::Float,
         };
-        let expr = self.rebuild(value.expr, computed_in.lowered());
+        let expr = self.rebuild(value.expr, self.lower_scalar(computed_in));
         let ty = value.ty.with_element(computed_in);
         self.convert_element(
             Value {

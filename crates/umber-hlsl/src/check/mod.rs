@@ -40,8 +40,7 @@ pub use convert::{Conversion, reshapes};
 pub use emit::{Access, Sequence, Value, Values};
 pub use entity::*;
 pub use frame::Frame;
-pub use operator::common_shape;
-pub use overload::scalar_cost;
+
 pub use ty::*;
 pub use umber_base::closest;
 

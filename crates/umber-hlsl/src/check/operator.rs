@@ -31,7 +31,7 @@ fn operation(op: BinaryOp) -> Op {
 }
 
 /// The shape that two operands meet in: a scalar is repeated, and otherwise the larger is cut.
-pub fn common_shape(left: Shape, right: Shape) -> Option<Shape> {
+fn common_shape(left: Shape, right: Shape) -> Option<Shape> {
     let (larger, smaller) = if left.count() >= right.count() {
         (left, right)
     } else {
@@ -169,13 +169,15 @@ impl Checker<'_> {
         if op == BinaryOp::Rem && scalar == Scalar::Double {
             return Err(self.error(span, "`%` doesn't work on `double`"));
         }
-        if matches!(op, BinaryOp::Div | BinaryOp::Rem) && scalar == Scalar::Min16Int {
+        if matches!(op, BinaryOp::Div | BinaryOp::Rem)
+            && scalar.promoted(self.options.native_16bit) == Scalar::Min16Int
+        {
             return Err(self.error(span, "`min16int` can't be divided: cast it to `int`"));
         }
         let left = self.convert(left, ty)?;
         let right = if op.is_shift() && self.converts(right.ty, ty) {
             let count = self.coerce(right, ty);
-            let mask = self.bits(ty, u64::from(scalar.lowered().bits() - 1), span);
+            let mask = self.bits(ty, u64::from(self.lower_scalar(scalar).bits() - 1), span);
             self.op(Op::And, ty, &[count, mask], span)
         } else {
             self.convert(right, ty)?

@@ -53,12 +53,13 @@ fn has_exact_width(scalar: Scalar) -> bool {
 fn is_wider(wide: Scalar, narrow: Scalar) -> bool {
     use Scalar::*;
     let rank = |scalar| {
-        [Min16Float, Float16, Half, Float, Double]
+        [Min10Float, Min16Float, Float16, Half, Float, Double]
             .iter()
             .position(|&float| float == scalar)
     };
     match (rank(wide), rank(narrow), narrow) {
         (Some(wide), Some(narrow), _) => wide > narrow,
+        (_, _, Min12Int) => matches!(wide, Min16Int | Int | Int64),
         (_, _, Min16Int) => matches!(wide, Int | Int64),
         (_, _, Min16UInt) => matches!(wide, UInt | UInt64),
         (None, None, _) => {
@@ -89,7 +90,7 @@ fn step_cost(to: Scalar, from: Scalar, [widen, sign, kind]: [Cost; 3]) -> u64 {
 }
 
 /// The cost of an implicit conversion between scalars.
-pub fn scalar_cost(from: Scalar, to: Scalar) -> u64 {
+fn scalar_cost(from: Scalar, to: Scalar) -> u64 {
     use Cost::*;
     let common = to.common(from);
     step_cost(
@@ -136,6 +137,7 @@ impl Checker<'_> {
             _ => self.conversion_cost(param.ty, arg.ty),
         };
         match self.passing(param) {
+            _ if self.gives_length(arg.ty, param.ty) => Some(1),
             Passing::Out => back(),
             Passing::InOut => Some(self.conversion_cost(arg.ty, param.ty)? + back()?),
             Passing::Place

@@ -1,7 +1,7 @@
 //! Structs and enums.
 
 use umber_base::{List, Name, Span};
-use umber_types::{Member, TypeId};
+use umber_types::Member;
 
 use super::scope::ScopeKind;
 use super::{
@@ -189,7 +189,7 @@ impl Checker<'_> {
 
     fn bit_width(&mut self, variable: &Variable, width: ast::ExprId) -> Checked<u8> {
         let most = match self.arithmetic(variable.ty) {
-            Some((scalar, Shape::Scalar)) if !scalar.is_float() => scalar.size() * 8,
+            Some((scalar, Shape::Scalar)) if !scalar.is_float() => self.stored_bits(variable.ty),
             _ => {
                 let message = format!(
                     "a bit-field must be an integer, not `{}`",
@@ -198,7 +198,7 @@ impl Checker<'_> {
                 return Err(self.error(variable.ident.span, message));
             }
         };
-        let least = u32::from(variable.ident.name != Name::EMPTY);
+        let least = u8::from(variable.ident.name != Name::EMPTY);
         match self.integer_constant(width, "a bit-field's width")? {
             bits if (least.into()..=most.into()).contains(&bits) => Ok(bits as u8),
             _ => Err(self.error(
@@ -210,33 +210,32 @@ impl Checker<'_> {
 
     /// A bit-field joins the one before it if their types have one size and there is room.
     fn add_field(&mut self, record: RecordId, variable: Variable, width: Option<u8>) {
-        let size = |ty| {
-            self.arithmetic(ty)
-                .map_or(0, |(scalar, _)| scalar.size() * 8)
-        };
-        let last = self.records[record].fields.last().copied();
+        let (last, room) = (
+            self.records[record].fields.last(),
+            self.stored_bits(variable.ty),
+        );
         let used = last.and_then(|last| {
             last.bits
-                .filter(|_| size(last.variable.ty) == size(variable.ty))
+                .filter(|_| self.stored_bits(last.variable.ty) == room)
         });
         let used = used.map(|bits| bits.offset + bits.width);
-        let next_member = last.map_or(0, |last| last.member + 1);
-        let room = size(variable.ty) as u8;
+        let previous = last.map_or(u32::MAX, |last| last.member);
         let (member, bits) = match (width, used) {
-            (None, _) => (next_member, None),
-            // A width of zero only closes the integer before it.
-            (Some(0), Some(offset)) if offset < room => (
-                next_member - 1,
+            (None, _) => (previous.wrapping_add(1), None),
+            (Some(0), _) => (
+                previous,
                 Some(BitRange {
-                    offset,
-                    width: room - offset,
+                    offset: room,
+                    width: 0,
                 }),
             ),
-            (Some(0), _) => return,
             (Some(width), Some(offset)) if offset + width <= room => {
-                (next_member - 1, Some(BitRange { offset, width }))
+                (previous, Some(BitRange { offset, width }))
             }
-            (Some(width), _) => (next_member, Some(BitRange { offset: 0, width })),
+            (Some(width), _) => (
+                previous.wrapping_add(1),
+                Some(BitRange { offset: 0, width }),
+            ),
         };
         let fields = &mut self.records[record].fields;
         fields.push(Field {
@@ -253,9 +252,7 @@ impl Checker<'_> {
         for index in 0..self.records[id].fields.len() {
             let field = self.records[id].fields[index];
             let variable = field.variable;
-            if !field.is_padding() {
-                leaf_count = leaf_count.saturating_add(self.leaf_count(variable.ty));
-            }
+            leaf_count = leaf_count.saturating_add(self.leaf_count(variable.ty));
             is_plain_data &= self.is_plain_data(variable.ty);
             if members.len() == field.member as usize {
                 let ty = if field.bits.is_some() {
@@ -304,7 +301,8 @@ impl Checker<'_> {
         if known.underlying != underlying || known.is_defined && node.enumerators.is_some() {
             return Err(self.redefinition(node.ident, known.ident.span));
         }
-        let ty = self.intern(TyKind::Enum(id), TypeId::of(underlying.lowered(), 1));
+        let lowered = self.lower(Ty::scalar(underlying));
+        let ty = self.intern(TyKind::Enum(id), lowered);
         self.declare(node.ident, Symbol::Type(ty.into()));
         if let Some(enumerators) = node.enumerators {
             self.enums[id].is_defined = true;

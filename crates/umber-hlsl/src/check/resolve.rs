@@ -165,7 +165,10 @@ impl Checker<'_> {
         let fault = match symbol {
             Symbol::Type(ty) => return Ok(ty),
             Symbol::Error => return Err(Reported),
-            Symbol::Template(_) => "is a template, and needs arguments",
+            Symbol::Template(head) => match self.default_instance(head, ident.span) {
+                Some(ty) => return Ok(ty),
+                None => "is a template, and needs arguments",
+            },
             _ => "is not a type",
         };
         Err(self.error(ident.span, format!("`{}` {fault}", &self.names[ident.name])))

@@ -437,9 +437,7 @@ impl Checker<'_> {
             (Scalar::Float16 | Scalar::Int16 | Scalar::UInt16, false) => {
                 return Some(Err("-enable-16bit-types"));
             }
-            (Scalar::Half | Scalar::Min16Float, true) => Scalar::Float16,
-            (Scalar::Min16Int, true) => Scalar::Int16,
-            (Scalar::Min16UInt, true) => Scalar::UInt16,
+            (Scalar::Half, true) => Scalar::Float16,
             (scalar, _) => scalar,
         };
         Some(Ok(Ty::new(scalar, shape)))

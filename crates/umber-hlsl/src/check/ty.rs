@@ -154,12 +154,12 @@ impl Scalar {
             Self::UInt | Self::PackedInt8 | Self::PackedUInt8 => ir::Scalar::U32,
             Self::Int64 | Self::LitInt => ir::Scalar::I64,
             Self::UInt64 => ir::Scalar::U64,
-            Self::Min16Int => ir::Scalar::MinI16,
+            Self::Min12Int | Self::Min16Int => ir::Scalar::MinI16,
             Self::Min16UInt => ir::Scalar::MinU16,
             Self::Float16 => ir::Scalar::F16,
             Self::Half | Self::Float => ir::Scalar::F32,
             Self::Double | Self::LitFloat => ir::Scalar::F64,
-            Self::Min16Float => ir::Scalar::MinF16,
+            Self::Min10Float | Self::Min16Float => ir::Scalar::MinF16,
         }
     }
 }
@@ -201,11 +201,34 @@ impl Checker<'_> {
     pub fn lower(&mut self, ty: Ty) -> TypeId {
         match ty.numeric() {
             Some((scalar, Shape::Matrix(rows, columns))) => {
-                self.types.matrix(scalar.lowered(), rows, columns)
+                self.types.matrix(self.lower_scalar(scalar), rows, columns)
             }
-            Some((scalar, shape)) => TypeId::of(scalar.lowered(), shape.count() as u8),
+            Some((scalar, shape)) => TypeId::of(self.lower_scalar(scalar), shape.count() as u8),
             None => self.lowered_aggregate(ty),
         }
+    }
+
+    #[inline]
+    pub fn lower_scalar(&self, scalar: Scalar) -> ir::Scalar {
+        scalar.promoted(self.options.native_16bit).lowered()
+    }
+
+    /// The type as built-ins see it: see [`Scalar::promoted`].
+    #[inline]
+    pub(super) fn promoted(&self, ty: Ty) -> Ty {
+        match ty.element() {
+            Some(scalar) if scalar.is_min_precision() => {
+                ty.with_element(scalar.promoted(self.options.native_16bit))
+            }
+            _ => ty,
+        }
+    }
+
+    /// The width at which an integer or an enum is stored.
+    pub(super) fn stored_bits(&self, ty: Ty) -> u8 {
+        self.arithmetic(ty).map_or(0, |(scalar, _)| {
+            self.lower_scalar(scalar).stored_bytes() as u8 * 8
+        })
     }
 
     /// As [`Self::lower`], for a type that is not numeric.

@@ -30,7 +30,7 @@ fn operands_meet_in_a_common_type() {
     };
     check_body(
         &native,
-        "int16_t s; TYPE(h, float16_t); TYPE(m, half); TYPE(s + s, int16_t); TYPE(s * 1.0h, half);",
+        "int16_t s; TYPE(h, float16_t); TYPE(m + h, half); IS(sizeof(m) == 2); TYPE(s + s, int16_t); TYPE(s * 1.0h, half);",
     );
 }
 
