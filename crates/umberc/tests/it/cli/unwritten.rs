@@ -117,7 +117,7 @@ fn under_dxc_only_what_dxc_says_is_on() {
     assert_eq!(run(unwritten, " -Wumber").len(), 2);
     let entry = r#"[shader("pixel")] void main(out float4 color : SV_Target) {}"#;
     assert_eq!(run(entry, "").len(), 0);
-    assert_eq!(run("export void f(out float4 color) {}", "").len(), 1);
+    assert_eq!(run("export void f(out float color) {}", "").len(), 1);
     let optional = "export void f([maybe_unused] out float v) {}";
     assert_eq!(run(optional, " -Wumber").len(), 0);
     let falls_off = "export float f(bool c) { if (c) return 1; }";
