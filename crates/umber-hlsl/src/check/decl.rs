@@ -10,8 +10,8 @@ use crate::ast::{self, DeclKind, Ident, Path};
 impl Checker<'_> {
     pub(super) fn declarations(&mut self, list: &[ast::DeclId]) {
         for &id in list {
-            // The fault has been reported, and the next declaration may have another.
-            let _ = self.declaration(id);
+            let result = self.declaration(id);
+            self.go_on_after(result, self.ast[id].span);
         }
     }
 

@@ -144,7 +144,7 @@ pub struct Function {
     /// Its first declaration, which tells what comes before it in the source.
     pub first_syntax: ast::FunctionId,
     pub instance_of: Option<(TemplateId, ArgsId)>,
-    /// The function that this is a copy of, with lengths for its `[]` parameters.
+    /// The function that this is a copy of, with other lengths for its array parameters.
     pub resized_from: Option<FnId>,
     pub body: Body,
 }

@@ -395,12 +395,17 @@ impl Checker<'_> {
         }
     }
 
-    /// Whether an array of known length is passed to a parameter that is declared with `[]`.
+    /// Whether they are arrays that differ only in that one is declared with `[]`.
     pub(super) fn gives_length(&self, arg: Ty, param: Ty) -> bool {
-        matches!((self.kind(arg), self.kind(param)), (TyKind::Array(given, Some(_)), TyKind::Array(element, None)) if given == element)
+        match (self.kind(arg), self.kind(param)) {
+            (TyKind::Array(given, known), TyKind::Array(element, needed)) => {
+                given == element && known.is_some() != needed.is_some()
+            }
+            _ => false,
+        }
     }
 
-    /// The function, or a copy of it whose `[]` parameters have the lengths of these arguments.
+    /// The function, or a copy of it whose array parameters have the lengths of these arguments.
     pub(super) fn resized_for(&mut self, id: FnId, args: &[Value]) -> FnId {
         let params = &self.params[self.functions[id].params];
         if !args

@@ -79,6 +79,8 @@ pub struct Checker<'a> {
     nesting: u32,
     /// A limit was reached, so no more templates are instantiated.
     gave_up: bool,
+    /// The first statement or declaration that was left out.
+    first_failure: Option<Span>,
     /// How many trials are under way.
     trials: u32,
     /// What instances defined during a trial had to say.
@@ -120,6 +122,7 @@ impl<'a> Checker<'a> {
             statements: Vec::new(),
             nesting: 0,
             gave_up: false,
+            first_failure: None,
             trials: 0,
             unforgiven: Vec::new(),
         }
@@ -128,8 +131,22 @@ impl<'a> Checker<'a> {
     pub fn run(mut self) -> hir::Module {
         self.declarations(&self.ast.top_level);
         self.check_called_instances();
+        if let Some(span) = self
+            .first_failure
+            .filter(|_| self.diagnostics.check().is_ok())
+        {
+            self.error(span, "this uses a name whose declaration is not complete");
+        }
         self.finish_interface();
         self.hir
+    }
+
+    /// What comes after a fault may have another. Nothing is left out without an error.
+    #[inline]
+    fn go_on_after(&mut self, result: Checked<()>, span: Span) {
+        if result.is_err() {
+            self.first_failure.get_or_insert(span);
+        }
     }
 
     #[cold]

@@ -374,7 +374,7 @@ impl Checker<'_> {
                 ),
             ));
         }
-        self.require_writable(place, &format!("changed by `{}`", op.spelling()))?;
+        self.require_writable(place, "counted up or down")?;
         let one = self.number(place.ty, 1.0, span);
         let old = self.node(ExprKind::Old, place.ty, span);
         let adds = matches!(op, UnaryOp::PreIncrement | UnaryOp::PostIncrement);

@@ -38,8 +38,7 @@ impl Checker<'_> {
     pub(super) fn statements(&mut self, list: List<ast::StmtId>) {
         let was_reached = self.frame.is_reached;
         for &id in &self.ast[list] {
-            // The fault has been reported, and the next statement may have another.
-            let _ = self.statement(id);
+            self.next_statement(id);
         }
         self.frame.is_reached = was_reached;
     }
@@ -52,7 +51,7 @@ impl Checker<'_> {
                 attributes,
                 ..
             } if attributes.is_empty() => checker.statements(list),
-            _ => drop(checker.statement(id)),
+            _ => checker.next_statement(id),
         };
         self.gather(|checker| checker.reached_if(is_reached, |checker| checker.in_block(check)))
     }
@@ -63,6 +62,11 @@ impl Checker<'_> {
         } else {
             self.statement_hint(statement)
         }
+    }
+
+    fn next_statement(&mut self, id: ast::StmtId) {
+        let result = self.statement(id);
+        self.go_on_after(result, self.ast[id].span);
     }
 
     fn statement(&mut self, id: ast::StmtId) -> Checked<()> {
@@ -306,7 +310,7 @@ impl Checker<'_> {
                     continue;
                 }
                 _ => {
-                    let _ = self.statement(id);
+                    self.next_statement(id);
                     continue;
                 }
             };

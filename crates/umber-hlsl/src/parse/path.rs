@@ -93,8 +93,10 @@ impl Parser<'_> {
             return true;
         }
         let may_be_built_in = match position {
-            Position::Expression => !meaning.contains(Meaning::VALUE),
-            Position::Member => self.type_ends_at(name + 2).is_some(),
+            Position::Expression => {
+                !meaning.contains(Meaning::VALUE) || self.starts_type_argument(name + 2)
+            }
+            Position::Member => self.starts_type_argument(name + 2),
             Position::Type | Position::Declarator => false,
         };
         if !is_template && !may_be_built_in {
@@ -165,16 +167,24 @@ impl Parser<'_> {
         }
     }
 
-    /// The end of the first word or path at `start`, if a type surely starts there and is not
-    /// being called as a constructor.
-    fn type_ends_at(&mut self, start: usize) -> Option<usize> {
+    /// Whether a type stands at `start`, and is not being called as a constructor.
+    fn starts_type_argument(&mut self, start: usize) -> bool {
         if self.is_type_keyword(start) {
-            return Some(start + 1);
+            return true;
         }
-        let (end, meaning) = self.scan_path(start)?;
-        let is_type =
-            meaning.contains(Meaning::TYPE) || meaning.is_empty() && self.kind_at(end) == Greater;
-        (is_type && self.kind_at(end) != LParen).then_some(end)
+        let mut last = start + usize::from(self.kind_at(start) == ColonColon);
+        while self.kind_at(last) == Identifier && self.kind_at(last + 1) == ColonColon {
+            last += 2;
+        }
+        if self.word_at(last) == Word::None {
+            return false;
+        }
+        let meaning = self.words.meaning(self.tokens[last].name, last > start);
+        match self.kind_at(last + 1) {
+            Less => meaning.is_empty() || meaning.contains(Meaning::TYPE),
+            Greater if meaning.is_empty() => true,
+            next => next != LParen && meaning.contains(Meaning::TYPE),
+        }
     }
 
     fn template_args(&mut self) -> Parse<List<TypeOrExpr>> {

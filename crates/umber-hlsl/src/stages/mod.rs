@@ -48,6 +48,7 @@ impl Checker<'_> {
     /// Checks a field's attributes and annotations, and may set its member's offset.
     pub fn field_declared(&mut self, field: &Variable, member: &mut Member) {
         self.refuse_placement(field, "a field");
+        self.check_payload_access(field, true);
         if field.attributes.is_empty() {
             return;
         }
@@ -78,6 +79,7 @@ impl Checker<'_> {
         let attributes = self.attributes(local.attributes, Subjects::LOCAL);
         self.require_raw_features(&attributes);
         self.refuse_placement(local, "a local variable");
+        self.check_payload_access(local, false);
         for annotation in &self.ast[local.annotations] {
             if let Annotation::Semantic(semantic) = annotation {
                 self.error(semantic.span, "a local variable can't have a semantic");
@@ -161,6 +163,35 @@ impl Checker<'_> {
                 _ => continue,
             };
             self.error(span, format!("{what} can't have a `{word}`"));
+        }
+    }
+
+    /// `read(...)` and `write(...)` only tell a driver what it may leave out, so they are just checked.
+    fn check_payload_access(&mut self, variable: &Variable, is_field: bool) {
+        for annotation in &self.ast[variable.annotations] {
+            let Annotation::PayloadAccess {
+                span,
+                write,
+                stages,
+            } = *annotation
+            else {
+                continue;
+            };
+            let word = if write { "write" } else { "read" };
+            if !is_field {
+                self.error(span, format!("only a payload's field can have `{word}`"));
+            }
+            for stage in &self.ast[stages] {
+                if !matches!(
+                    &self.names[stage.name],
+                    "caller" | "anyhit" | "closesthit" | "miss"
+                ) {
+                    self.error(
+                        stage.span,
+                        format!("`{word}` takes `caller`, `anyhit`, `closesthit` and `miss`"),
+                    );
+                }
+            }
         }
     }
 

@@ -1,4 +1,4 @@
-use umber_hlsl::Version;
+use umber_hlsl::{Options, Version};
 
 use crate::{check, check_with, version};
 
@@ -136,6 +136,34 @@ fn jumps_and_labels() {
          }
          void g() { /*error: can't return a value*/return 1; } void h() { return g(); }",
     );
+}
+
+#[test]
+fn payload_access() {
+    check(
+        "struct [raypayload] P { float a : read(caller) : write(miss, /*error: takes `caller`*/pixel); };
+         void f() { int x : /*error: only a payload's field*/read(caller); }",
+    );
+}
+
+#[test]
+fn an_open_array_can_not_take_its_length_from_itself() {
+    check("void f() { /*error: not complete*/int a[] = { a[0] }; }");
+}
+
+#[test]
+fn minimum_precision_types_overload() {
+    let source = "int f(half x); uint f(min16float x); bool f(min10float x);
+                  void g(half a, min16float b, min10float c) { TYPE(f(a), int); TYPE(f(b), uint); TYPE(f(c), bool); TYPE(f(b + c), uint); }";
+    for native_16bit in [false, true] {
+        check_with(
+            &Options {
+                native_16bit,
+                ..Options::default()
+            },
+            source,
+        );
+    }
 }
 
 #[test]

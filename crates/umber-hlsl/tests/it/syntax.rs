@@ -23,7 +23,9 @@ fn an_angle_bracket_opens_arguments_only_after_a_template() {
          bool both(bool a, bool b) { return a && b; }
          bool f(S s, int a, int b) { return both(s.x < a, b > (s.get<2>())); }
          IS(Box<(4 > 3)>::value == 1); IS(Box<1 << 3>::value == 8); IS(Box<Box<2>::value>::value == 2);
-         Texture2D<vector<float, 2>> t;",
+         Texture2D<vector<float, 2>> t;
+         struct Holder { ByteAddressBuffer Buffer; };
+         float g(Holder h, Buffer<float> b) { Buffer<float> c = b; return c[0] + h.Buffer.Load<vector<float, 2> >(0).x; }",
     );
 }
 
