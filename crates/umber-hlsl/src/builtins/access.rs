@@ -7,6 +7,7 @@ use umber_types::{GlobalFlags, Op, Origin, Role, TypeId};
 
 use super::BuiltinCall;
 use super::bind::Bound;
+use super::instances::stored_texel;
 use super::lower::{buffers, images};
 use super::objects::{Family, Forms, ObjectKind, Receiver};
 use super::row::patterns::since;
@@ -169,13 +170,26 @@ impl Checker<'_> {
             coordinate: coordinate.expr,
             sample: sample.map(|sample| sample.expr),
         };
-        if texture.element.element() != Some(Scalar::Bool) {
-            return Ok(self
-                .node(kind, texture.element, span)
-                .with_access(Access::Writable));
+        let (element, stored) = (texture.element, stored_texel(texture.element));
+        let mut place = self.node(kind, stored, span);
+        if stored != element {
+            let op = if element.element() == Some(Scalar::Bool) {
+                Op::Convert
+            } else {
+                Op::Bitcast
+            };
+            let (old, new) = (
+                self.node(ExprKind::Old, stored, span),
+                self.node(ExprKind::Operand, element, span),
+            );
+            let view = ExprKind::View {
+                base: place.expr,
+                read: self.op(op, element, &[old], span).expr,
+                write: self.op(op, stored, &[new], span).expr,
+            };
+            place = self.node(view, element, span);
         }
-        let stored = self.node(kind, texture.element.with_element(Scalar::UInt), span);
-        self.out_argument(stored.with_access(Access::Writable), texture.element, true)
+        Ok(place.with_access(Access::Writable))
     }
 
     /// The `T` of a `ConstantBuffer<T>` or a `TextureBuffer<T>`, whose members it lends to the object.

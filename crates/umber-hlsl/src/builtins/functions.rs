@@ -151,7 +151,7 @@ rows! {
     DeviceMemoryBarrierWithGroupSync() -> VOID [GROUPS] = barrier(DEVICE | SYNC);
     AllMemoryBarrier() -> VOID [GROUPS] = barrier(GROUP | DEVICE);
     AllMemoryBarrierWithGroupSync() -> VOID [GROUPS] = barrier(GROUP | DEVICE | SYNC);
-    Barrier(memory: OWN, semantics: UINT) -> VOID = Check(special::barrier);
+    Barrier(memory: OWN, semantics: UINT) -> VOID [since(8)] = Check(special::barrier);
 
     // Atomics.
     InterlockedAdd<ATOMIC_INTEGERS>(target: TARGET, value: T, original: T.out().optional()) -> VOID = Expand(atomics::add);

@@ -33,6 +33,15 @@ fn usage(family: Family) -> &'static str {
     }
 }
 
+/// No format has bools or doubles, so they are kept in words, a double's low word first.
+pub fn stored_texel(texel: Ty) -> Ty {
+    match texel.numeric() {
+        Some((Scalar::Bool, _)) => texel.with_element(Scalar::UInt),
+        Some((Scalar::Double, shape)) => Ty::lanes(Scalar::UInt, 2 * shape.count() as u8),
+        _ => texel,
+    }
+}
+
 impl Checker<'_> {
     /// `Texture2D` or `Texture2D<args>`.
     pub fn instantiate_object(
@@ -176,11 +185,7 @@ impl Checker<'_> {
                 "it has more than 16 bytes"
             }
             Some((scalar, shape)) => {
-                let scalar = if scalar == Scalar::Bool {
-                    Scalar::UInt
-                } else {
-                    scalar
-                };
+                let (scalar, shape) = stored_texel(texel).numeric().unwrap_or((scalar, shape));
                 return Ok(Image {
                     scalar: scalar.lowered(),
                     lanes: shape.count() as u8,

@@ -291,7 +291,9 @@ pub struct Receiver {
 
 impl Receiver {
     pub fn offers(self, row: &Row) -> bool {
-        row.on.intersects(self.family.forms())
+        let splits_doubles =
+            row.result.kind == Kind::Gathered && self.element.element() == Some(Scalar::Double);
+        row.on.intersects(self.family.forms()) && !splits_doubles
     }
 
     pub fn has(self, pattern: Pattern) -> bool {

@@ -10,7 +10,7 @@ mod waves;
 
 use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::{Context, Copier};
-use umber_types::{Layouts, Op, TypeId, Types};
+use umber_types::{Layouts, Op, Stage, TypeId, Types};
 
 use crate::features::Features;
 
@@ -46,7 +46,10 @@ impl<'a> Candidate<'a> {
 
 pub fn run(module: &mut Module, cx: &mut Context, features: Features) {
     let mut layouts = Layouts::default();
-    for function in module.functions.values_mut() {
+    for (id, function) in module.functions.ids().zip(module.functions.values_mut()) {
+        let mut entries = module.interface.entry_points.iter();
+        let lacks_helpers =
+            entries.any(|entry| entry.function == id && entry.stage != Stage::Pixel);
         // A shader that asks about helpers can count on them.
         let has = |op| function.insts.values().any(|inst| inst.op == op);
         let kills = !features.demotes() && !has(Op::IsHelper);
@@ -58,6 +61,7 @@ pub fn run(module: &mut Module, cx: &mut Context, features: Features) {
                 id,
             };
             match candidate.op() {
+                Op::IsHelper if lacks_helpers => Some(|copy, _, _| copy.filled(TypeId::BOOL, 0)),
                 Op::Demote if kills => Some(|copy, _, _| copy.op(Op::Kill, TypeId::VOID, 0, &[])),
                 _ => numbers::choose(candidate)
                     .or_else(|| buffers::choose(candidate))

@@ -50,6 +50,10 @@ impl<'e> Access<'e> {
     fn read_texel(&self, call: &Call<'e>, op: Op) -> Term<'e> {
         let scalar = shape_of(call.receiver()).scalar;
         let texel = self.read(call, op, TypeId::of(scalar, 4));
+        if call.result_scalar() == Scalar::F64 {
+            let words = texel.swizzle(0..2 * call.result.lanes());
+            return call.op(Op::Bitcast, call.result, 0, &[words]);
+        }
         texel
             .swizzle(0..call.result.lanes())
             .convert(call.result_scalar())

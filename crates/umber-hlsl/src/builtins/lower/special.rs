@@ -6,7 +6,7 @@ use super::{buffers, images, maths};
 use crate::builtins::bind::Bound;
 use crate::builtins::objects::Family;
 use crate::builtins::row::Slot;
-use crate::builtins::row::patterns::{GROUPS, NUMBERS, since};
+use crate::builtins::row::patterns::{GROUPS, NUMBERS};
 use crate::builtins::term::{Call, Term};
 use crate::check::{Checked, Checker, Sequence, Ty, Value, Values};
 use crate::options::Target;
@@ -154,7 +154,6 @@ pub fn barrier(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
     let mut sequence = Sequence::new();
     match checker.as_object(memory.ty) {
         Some((kind, _)) if kind.register() == Some(b'u') => {
-            checker.require(since(8), ident.name, ident.span);
             checker.perform(&mut sequence, memory);
             flags |= MEMORY_TYPES[0];
         }
@@ -162,6 +161,12 @@ pub fn barrier(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
     }
     // `ALL_MEMORY` means all that the stage has.
     let is_all = checker.as_integer(memory) == Some(15);
+    if !is_all && checker.as_integer(memory).is_some_and(|mask| mask > 3) {
+        return Err(checker.error(
+            checker.span(memory),
+            "only the nodes of a work graph have node memory",
+        ));
+    }
     if flags.contains(Barrier::SYNC) || flags.contains(Barrier::WORKGROUP_MEMORY) && !is_all {
         checker.require(GROUPS, ident.name, ident.span);
     }
