@@ -19,7 +19,7 @@ mod vulkan;
 
 use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Name, Span};
-use umber_hir::Passing;
+use umber_hir::{LocalId, Passing};
 use umber_types::{MatrixStorage, RawMark, TypeId};
 
 use self::constants::{
@@ -51,6 +51,8 @@ pub struct State {
     blocks: FxHashMap<(ObjectKind, Ty, Option<MatrixStorage>), TypeId>,
     /// The handles whose types were written with `globallycoherent`.
     coherent: Vec<TypeId>,
+    /// The `inout` parameters that are changed atomically.
+    atomic_parameters: Vec<LocalId>,
     numbered_types: Vec<(i64, TypeId)>,
     /// The execution modes that functions ask of each entry point that reaches them.
     pub modes: Vec<(Option<FnId>, RawMark)>,

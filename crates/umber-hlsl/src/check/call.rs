@@ -340,6 +340,7 @@ impl Checker<'_> {
                 span,
             });
         }
+        self.share_arguments(callee, args);
         let args: SmallVec<[_; 8]> = args.iter().map(|arg| arg.expr).collect();
         let arguments = self.hir.expr_lists.push(&args);
         let function = &self.functions[callee];

@@ -9,6 +9,7 @@ use umber_types::{
 
 use super::attribute::{Argument, Attribute, Attributes, Key};
 use super::reach::Stages;
+use crate::ast::{Decl, DeclKind, ExprKind};
 use crate::check::{Checked, Checker};
 use crate::options::Target;
 
@@ -267,23 +268,50 @@ impl Checker<'_> {
         Err(self.error(it.span, problem))
     }
 
-    /// How the hull shader that is being compiled divides edges.
-    pub fn partitioning(&self) -> Option<Spacing> {
-        let wanted = self.options.entry.as_deref().unwrap_or("main");
-        let spacing_of = |function| {
-            let attributes = self.stages.function_attributes.get(&function)?;
-            let text = &self.names[attributes.get(Key::Partitioning)?.text()];
-            let found = SPACINGS
+    /// How the hull shader that runs the current function divides edges. That shader usually
+    /// comes later in the source, so its attributes are read from the syntax.
+    pub fn partitioning(&mut self, span: Span) -> Checked<Spacing> {
+        let entry = self.options.entry.as_deref().unwrap_or("main");
+        let current = self
+            .frame
+            .function
+            .map(|id| &self.names[self.functions[id].result.ident.name]);
+        let hull = |declaration: &Decl| {
+            let DeclKind::Function(function) = declaration.kind else {
+                return None;
+            };
+            let text = self.written_text(declaration, "partitioning")?;
+            let (_, spacing) = SPACINGS
                 .iter()
-                .find(|(name, _)| name.eq_ignore_ascii_case(text));
-            Some((
-                &self.names[self.functions[function].result.ident.name] == wanted,
-                found?.1,
-            ))
+                .find(|(name, _)| name.eq_ignore_ascii_case(text))?;
+            let is_caller = match self.options.profile.stage {
+                Some(_) => &self.names[self.ast[function].declarator.ident.name] == entry,
+                None => self.written_text(declaration, "patchconstantfunc") == current,
+            };
+            Some((is_caller, *spacing))
         };
-        let spacings = self.functions.ids().filter_map(spacing_of);
-        spacings
-            .max_by_key(|&(is_wanted, _)| is_wanted)
-            .map(|(_, spacing)| spacing)
+        let mut hulls: Vec<_> = self.ast.decls.values().filter_map(hull).collect();
+        if hulls.iter().any(|&(is_caller, _)| is_caller) {
+            hulls.retain(|&(is_caller, _)| is_caller);
+        }
+        match hulls.first() {
+            // No entry point may reach the caller, then.
+            None => Ok(Spacing::Integer),
+            Some(first) if hulls.iter().all(|other| other == first) => Ok(first.1),
+            Some(_) => Err(self.diagnostics.unsupported(
+                span,
+                "processing factors for hull shaders of several partitionings",
+            )),
+        }
+    }
+
+    /// The string that a declaration's attribute of that name holds.
+    fn written_text(&self, declaration: &Decl, name: &str) -> Option<&str> {
+        let mut attributes = self.ast[declaration.attributes].iter();
+        let found = attributes.find(|it| self.names[it.ident.name].eq_ignore_ascii_case(name))?;
+        match self.ast[*self.ast[found.args].first()?].kind {
+            ExprKind::String(text) => Some(&self.names[text]),
+            _ => None,
+        }
     }
 }

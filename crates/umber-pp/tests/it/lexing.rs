@@ -80,7 +80,10 @@ fn a_word_ends_at_the_first_byte_that_is_no_part_of_one() {
         let (gap, byte) = (if is_part { "" } else { " " }, byte as char);
         for len in 1..18 {
             let word = "w".repeat(len);
-            check(&format!("{word}{byte}z        "), &format!("{word}{gap}{byte}{gap}z"));
+            check(
+                &format!("{word}{byte}z        "),
+                &format!("{word}{gap}{byte}{gap}z"),
+            );
         }
     }
     check("naïve_größe+x        ", "naïve_größe + x");

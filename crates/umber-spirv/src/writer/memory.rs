@@ -470,6 +470,11 @@ impl Writer<'_, '_> {
 
     fn atomic(&mut self, atomic: Atomic, operands: &[Value]) -> Word {
         let place = self.place(operands[0]);
+        if matches!(place.class, StorageClass::Function | StorageClass::Private) {
+            let message =
+                "an atomic operation needs shared memory, but this is given a thread's own copy";
+            self.asm.diagnostics.error(self.asm.span, message);
+        }
         let scalar = place.ty.scalar().unwrap_or(Scalar::U32);
         let stored = place.storage.scalar(scalar);
         let Some((op, capability)) = atomic_instruction(atomic, scalar, stored) else {

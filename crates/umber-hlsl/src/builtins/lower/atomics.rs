@@ -7,7 +7,7 @@ use super::buffers::bytes_at;
 use crate::builtins::BuiltinCall;
 use crate::builtins::row::patterns::since;
 use crate::builtins::term::{Call, Term, Terms};
-use crate::check::{Checked, Checker, Value};
+use crate::check::{Checked, Checker, FnId, Value};
 
 /// The first argument is the place or, in a method, its offset. `operands` end before `original`.
 fn atomic<'e>(call: &Call<'e>, kind: Atomic, operands: &[Term<'e>]) -> Term<'e> {
@@ -100,6 +100,24 @@ impl Checker<'_> {
         let parameter = parameters
             .iter_mut()
             .find(|parameter| parameter.local == local)?;
-        (parameter.passing != Passing::In).then(|| parameter.passing = Passing::Place)
+        (parameter.passing != Passing::In).then(|| {
+            parameter.passing = Passing::Place;
+            self.builtins.atomic_parameters.push(local);
+        })
+    }
+
+    /// If the callee changes a parameter atomically, the caller must not copy it either.
+    pub fn share_arguments(&mut self, callee: FnId, args: &[Value]) {
+        if self.builtins.atomic_parameters.is_empty() {
+            return;
+        }
+        let parameters = self.hir.functions[self.functions[callee].hir].parameters;
+        for (index, arg) in args.iter().enumerate() {
+            let local = self.hir.parameters[parameters][index].local;
+            if self.builtins.atomic_parameters.contains(&local) {
+                // The target refuses any other place, if an entry point reaches it.
+                _ = self.share(arg.expr);
+            }
+        }
     }
 }

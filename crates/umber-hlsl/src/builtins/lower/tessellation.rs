@@ -73,8 +73,7 @@ fn patch<'e>(call: &Call<'e>, op: Op, partitioning: Spacing) -> Term<'e> {
 
 /// `inside` combines the edges into the inside factors, which isolines lack.
 fn process(checker: &mut Checker, bound: &Bound, inside: Option<Op>) -> Checked<Value> {
-    // Without a hull shader no entry point may reach this, so any partitioning will do.
-    let partitioning = checker.partitioning().unwrap_or(Spacing::Integer);
+    let partitioning = checker.partitioning(bound.span())?;
     let (mut bound, mut sequence) = (bound.clone(), Sequence::new());
     checker.save_operands(&mut bound, &mut sequence, |index| index < 2);
     let value = checker.expand(&bound, &mut sequence, |call| match inside {
