@@ -110,6 +110,10 @@ impl Checker<'_> {
                     TemplateArg::Int(columns.into()),
                 ],
             ),
+            TyKind::Array(element, None) => (
+                Head::Array,
+                &[TemplateArg::Type(element), TemplateArg::NO_LENGTH],
+            ),
             TyKind::Array(element, _) => (
                 Head::Array,
                 &[

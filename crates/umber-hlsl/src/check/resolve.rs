@@ -267,10 +267,11 @@ impl Checker<'_> {
     }
 
     fn with_dimension(&mut self, element: Ty, dimension: &Dimension) -> Checked<Ty> {
-        if self.frame.is_pattern
-            && let Some(length) = dimension.length
-        {
-            let length = self.template_arg(TypeOrExpr::Expr(length))?.0;
+        if self.frame.is_pattern {
+            let length = match dimension.length {
+                Some(length) => self.template_arg(TypeOrExpr::Expr(length))?.0,
+                None => TemplateArg::NO_LENGTH,
+            };
             let args = [TemplateArg::Type(element), length];
             if self.any_dependent(&args) {
                 return Ok(self.pattern(Head::Array, &args));

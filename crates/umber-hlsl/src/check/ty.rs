@@ -64,6 +64,11 @@ pub enum TemplateArg {
     Template(Head),
 }
 
+impl TemplateArg {
+    /// The length of `T[]` in a pattern.
+    pub(super) const NO_LENGTH: Self = Self::Type(Ty::VOID);
+}
+
 pub type TemplateArgs = SmallVec<[TemplateArg; 4]>;
 
 /// A type as it was written.

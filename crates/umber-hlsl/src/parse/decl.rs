@@ -103,6 +103,7 @@ impl Parser<'_> {
         }
     }
 
+    /// From the keyword, or from a `::` of `namespace a::b`.
     fn namespace(&mut self) -> Parse<DeclKind> {
         self.advance();
         let ident = self.optional_identifier()?;
@@ -111,10 +112,20 @@ impl Parser<'_> {
             self.expect(Semicolon)?;
             return Ok(DeclKind::NamespaceAlias(ident, self.ast.paths.push(path)));
         }
-        Ok(DeclKind::Namespace(
-            ident,
-            self.members(Context::Namespace)?,
-        ))
+        if !self.at(ColonColon) {
+            return Ok(DeclKind::Namespace(
+                ident,
+                self.members(Context::Namespace)?,
+            ));
+        }
+        let (span, attributes) = (self.token.span, List::EMPTY);
+        let kind = self.nested(Self::namespace)?;
+        let inner = self.ast.decls.push(Decl {
+            kind,
+            attributes,
+            span,
+        });
+        Ok(DeclKind::Namespace(ident, self.ast.list(&[inner])))
     }
 
     fn buffer(&mut self) -> Parse<DeclKind> {

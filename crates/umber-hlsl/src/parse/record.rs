@@ -34,6 +34,12 @@ impl Parser<'_> {
         if !matches!(self.token.kind, LBrace | Colon) {
             path = self.path(Position::Type)?;
         }
+        if self.word == Word::Plain
+            && self.text() == "final"
+            && matches!(self.peek(1), LBrace | Colon)
+        {
+            self.advance();
+        }
         if !matches!(self.token.kind, LBrace | Colon | Semicolon) {
             return Ok(TypeKind::Elaborated(self.ast.paths.push(path)));
         }

@@ -32,7 +32,7 @@ fn namespaces() {
         "static const int x = 1;
          namespace a { static const int x = 2; namespace b { static const int y = x; IS(::x == 1); } struct S {}; int f(S s); }
          namespace a { float g(float v); } namespace c { int g(int v); } namespace { static const int z = 5; }
-         namespace shorter = a::b;
+         namespace shorter = a::b; namespace a::b { struct Last final {}; IS(y == 2); }
          IS(a::b::y == 2 && shorter::y == 2 && z == 5);
          void h(a::S s) {
              TYPE(f(s), int);

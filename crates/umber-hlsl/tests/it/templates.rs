@@ -35,6 +35,7 @@ fn the_narrowest_specialization_wins() {
          template <int M> struct S<vector<int, M> > { static const int which = 2; };
          template <> struct S<int2> { static const int which = 3; };
          template <typename T, int M> struct S<T[M], M> { static const int which = 4; };
+         template <typename T> struct S<T[]> { static const int which = 6; }; IS(S<int[]>::which == 6);
          template <typename T> struct S<const T> { static const int which = 5; };
          IS(S<float>::which == 0 && S<float3>::which == 1 && S<int3>::which == 2 && S<int2>::which == 3);
          IS(S<int2, 1>::which == 0 && S<int[2], 2>::which == 4 && S<int[2], 3>::which == 0 && S<const int>::which == 5);
