@@ -30,6 +30,8 @@ pub struct DebugInfo {
     pub source: bool,
     /// The line of each instruction.
     pub lines: bool,
+    /// Files and lines, and the text if it is asked for, in the form that graphics debuggers read.
+    pub for_debugger: bool,
 }
 
 /// What the module says it was compiled from.

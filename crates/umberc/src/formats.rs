@@ -7,7 +7,11 @@ use rspirv::binary::Disassemble;
 
 pub(crate) fn disassembly(module: &[u32]) -> Result<String, String> {
     match rspirv::dr::load_words(module) {
-        Ok(module) => Ok(module.disassemble() + "\n"),
+        // rspirv names itself as the generator of whatever it loads.
+        Ok(module) => Ok(module
+            .disassemble()
+            .replacen("; Generator: rspirv\n", "", 1)
+            + "\n"),
         Err(error) => Err(format!("the module can't be disassembled: {error}")),
     }
 }

@@ -5,6 +5,7 @@ use spirv::{Op, SourceLanguage, Word};
 use umber_base::Sources;
 
 use super::Assembler;
+use super::debugger::Debugger;
 use crate::Language;
 
 /// The bytes of text that fit into one instruction, with its other operands.
@@ -17,12 +18,16 @@ pub struct Lines<'a> {
     paths: FxHashMap<&'a str, Word>,
     /// The operands of the `OpLine` that is in force.
     current: [Word; 3],
+    pub(super) debugger: Option<Debugger<'a>>,
 }
 
 impl Lines<'_> {
     /// A line ends with its block.
     pub fn forget(&mut self) {
         self.current = [0; 3];
+        if let Some(debugger) = &mut self.debugger {
+            debugger.line = None;
+        }
     }
 }
 
@@ -34,6 +39,10 @@ impl<'a> Assembler<'a> {
             Language::Glsl { version, .. } => (SourceLanguage::GLSL, version),
         };
         let debug = self.options.debug;
+        if debug.for_debugger {
+            (self.sections.sources).push(Op::Source, &[language as Word, version]);
+            return self.describe_for_debugger(sources, language);
+        }
         self.lines.sources = debug.lines.then_some(sources);
         if !(debug.file || debug.source || debug.lines) {
             return (self.sections.sources).push(Op::Source, &[language as Word, version]);
@@ -49,17 +58,14 @@ impl<'a> Assembler<'a> {
     }
 
     fn source_text(&mut self, first: &[Word], text: &str) {
-        // A zero byte would end the string early.
-        let text = text.replace('\0', " ");
-        let (mut rest, mut op, mut first) = (text.as_str(), Op::Source, first);
-        while op == Op::Source || !rest.is_empty() {
-            let (piece, later) = rest.split_at(rest.floor_char_boundary(TEXT_BYTES));
-            self.sections.sources.push_text(op, first, piece, &[]);
-            (rest, op, first) = (later, Op::SourceContinued, &[]);
+        let (mut op, mut first) = (Op::Source, first);
+        for piece in pieces(text) {
+            self.sections.sources.push_text(op, first, &piece, &[]);
+            (op, first) = (Op::SourceContinued, &[]);
         }
     }
 
-    fn path(&mut self, path: &'a str) -> Word {
+    pub(super) fn path(&mut self, path: &'a str) -> Word {
         let id = self.lines.paths.get(path).copied();
         let id = id.unwrap_or_else(|| self.string(path));
         self.lines.paths.insert(path, id);
@@ -69,6 +75,9 @@ impl<'a> Assembler<'a> {
     /// Says that the next instructions come from [`Self::span`].
     #[inline]
     pub fn mark_line(&mut self) {
+        if self.lines.debugger.is_some() {
+            return self.mark_line_for_debugger();
+        }
         let Some(place) = self
             .lines
             .sources
@@ -81,4 +90,16 @@ impl<'a> Assembler<'a> {
             self.code.push(Op::Line, &line);
         }
     }
+}
+
+/// A text as one or more strings that each fit into an instruction.
+pub(super) fn pieces(mut text: &str) -> Vec<String> {
+    let mut pieces = Vec::new();
+    while pieces.is_empty() || !text.is_empty() {
+        let (piece, later) = text.split_at(text.floor_char_boundary(TEXT_BYTES));
+        // A zero byte would end the string early.
+        pieces.push(piece.replace('\0', " "));
+        text = later;
+    }
+    pieces
 }

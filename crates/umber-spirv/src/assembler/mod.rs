@@ -7,6 +7,7 @@
 mod arithmetic;
 mod constants;
 mod debug;
+mod debugger;
 mod raw;
 mod resources;
 mod section;

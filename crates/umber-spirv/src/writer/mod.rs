@@ -69,6 +69,7 @@ pub fn write_function(
     writer.asm.code.words.clear();
     writer.asm.code.words.reserve(function.insts.len() * 6);
     writer.begin_function();
+    writer.describe(id);
     function.insts.ids().for_each(|inst| writer.step(inst));
 
     let (label, code) = writer.asm.code.words.split_at(2);
@@ -101,6 +102,15 @@ impl Writer<'_, '_> {
             (self.asm.sections.functions).push(Spv::FunctionParameter, &operands);
         }
         id
+    }
+
+    fn describe(&mut self, id: Word) {
+        let (function, names) = (self.function, self.asm.names);
+        let is_plain =
+            function.result == TypeId::VOID && function.parameters(InstId(0)).next().is_none();
+        self.asm.span = function.span;
+        self.asm
+            .describe_function(id, is_plain.then(|| &names[function.name]));
     }
 
     fn step(&mut self, id: InstId) {

@@ -186,6 +186,7 @@ impl Draft {
             file: all,
             source: all,
             lines: all,
+            for_debugger: false,
         });
         let interface = &spirv.interface;
         let is_clear = interface.shifts.is_empty() || interface.registers.is_empty();

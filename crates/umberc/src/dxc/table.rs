@@ -163,7 +163,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
     "Zi" => Flag(|d| d.wants_debug_info = true),
         "Embed the source and its lines";
     "fspv-debug=" ["WHAT"] => Parsed(|d, v| debug_info(v[0], d.debug_info.get_or_insert_default())),
-        "Embed only some of that: file, source, line or tool";
+        "Embed some of that: file, source, line or tool; or vulkan[-with-source], for graphics debuggers";
     "fspv-reflect" => Flag(|d| d.job.spirv.interface.reflect = true),
         "Add semantics, counters and HLSL type names as decorations";
     "fspv-preserve-bindings" => Flag(|d| d.job.spirv.preserve_bindings = true),

@@ -124,19 +124,30 @@ pub(super) fn bound_register(values: &[&str]) -> Result<BoundRegister, String> {
     })
 }
 
-/// Each level holds those before it.
 pub(super) fn debug_info(text: &str, info: &mut DebugInfo) -> Result<(), String> {
-    if text.starts_with("rich") || text.starts_with("vulkan") {
-        return Err(super::lacking(format!(
-            "debug information of the kind `{text}`"
-        )));
+    match text {
+        "tool" => {}
+        "file" => info.file = true,
+        "source" => info.source = true,
+        "line" => (info.source, info.lines) = (true, true),
+        "vulkan" => info.for_debugger = true,
+        "vulkan-with-source" => (info.source, info.for_debugger) = (true, true),
+        "rich" | "rich-with-source" => {
+            return Err(super::lacking("OpenCL's form of debug information"));
+        }
+        _ => {
+            return Err(none_of(
+                text,
+                &[
+                    "file",
+                    "source",
+                    "line",
+                    "tool",
+                    "vulkan",
+                    "vulkan-with-source",
+                ],
+            ));
+        }
     }
-    let level = choice(
-        text,
-        &[("tool", 0), ("file", 1), ("source", 2), ("line", 3)],
-    )?;
-    info.file |= level >= 1;
-    info.source |= level >= 2;
-    info.lines |= level >= 3;
     Ok(())
 }

@@ -200,3 +200,25 @@ fn honoured_options_reach_the_module() {
         assert!(!listing("").contains(sign), "{options}");
     }
 }
+
+#[test]
+fn debug_information_is_valid_and_names_the_real_lines() {
+    let header = format!(
+        "float twice(float x) {{\n#line 900\nreturn x * 2; }} // {}",
+        "é".repeat(200_000)
+    );
+    let main = "#include \"b.h\"\nfloat main(float c : C) : SV_Target {\n\
+                while (c < 9) { if (c > 3) c = twice(c); else c += sin(c); }\nreturn c; }";
+    let folder = Folder::with(&[("a.hlsl", main), ("b.h", &header)]);
+    for kind in ["line", "vulkan", "vulkan-with-source"] {
+        let module = folder.module(&format!("-T ps_6_0 a.hlsl -fspv-debug={kind} -Fc a.txt"));
+        umber_testkit::validate(&module, "vulkan1.0");
+        let listing = folder.text("a.txt");
+        assert_eq!(listing.contains("return x * 2;"), kind != "vulkan");
+        assert_eq!(
+            listing.contains("NonSemantic.Shader.DebugInfo.100"),
+            kind != "line"
+        );
+        assert_eq!(listing.contains(" 900 10\n"), kind == "line");
+    }
+}
