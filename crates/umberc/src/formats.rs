@@ -3,15 +3,61 @@
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
-use rspirv::binary::Disassemble;
+use rspirv::binary::{Consumer, Disassemble, ParseAction};
+use rspirv::dr::{Block, Function, Instruction, Module, ModuleHeader};
+use rspirv::spirv::Op;
+
+/// Keeps instructions in their order, sorted only as far as the disassembler needs to name
+/// constants and extended instructions. rspirv's own loader refuses what it doesn't expect among
+/// the declarations, such as debug information.
+#[derive(Default)]
+struct Listing {
+    heading: String,
+    module: Module,
+    code: Block,
+}
+
+impl Consumer for Listing {
+    fn initialize(&mut self) -> ParseAction {
+        ParseAction::Continue
+    }
+
+    fn finalize(&mut self) -> ParseAction {
+        let blocks = vec![std::mem::take(&mut self.code)];
+        self.module.functions.push(Function {
+            blocks,
+            ..Function::default()
+        });
+        ParseAction::Continue
+    }
+
+    fn consume_header(&mut self, header: ModuleHeader) -> ParseAction {
+        let (major, minor) = header.version();
+        self.heading = format!(
+            "; SPIR-V\n; Version: {major}.{minor}\n; Bound: {}\n",
+            header.bound
+        );
+        ParseAction::Continue
+    }
+
+    fn consume_instruction(&mut self, instruction: Instruction) -> ParseAction {
+        let list = match instruction.class.opcode {
+            op if op == Op::Function || !self.code.instructions.is_empty() => {
+                &mut self.code.instructions
+            }
+            Op::Capability | Op::Extension => &mut self.module.capabilities,
+            Op::ExtInstImport => &mut self.module.ext_inst_imports,
+            _ => &mut self.module.types_global_values,
+        };
+        list.push(instruction);
+        ParseAction::Continue
+    }
+}
 
 pub(crate) fn disassembly(module: &[u32]) -> Result<String, String> {
-    match rspirv::dr::load_words(module) {
-        // rspirv names itself as the generator of whatever it loads.
-        Ok(module) => Ok(module
-            .disassemble()
-            .replacen("; Generator: rspirv\n", "", 1)
-            + "\n"),
+    let mut listing = Listing::default();
+    match rspirv::binary::parse_words(module, &mut listing) {
+        Ok(()) => Ok(listing.heading + listing.module.disassemble().trim_end() + "\n"),
         Err(error) => Err(format!("the module can't be disassembled: {error}")),
     }
 }
