@@ -305,11 +305,6 @@ impl Assembler<'_> {
 
 /// Instructions.
 impl Assembler<'_> {
-    /// The id that is handed out next.
-    pub fn next_id(&self) -> Word {
-        self.bound
-    }
-
     pub fn begin_block(&mut self, label: Word) {
         self.code.push(Op::Label, &[label]);
         self.computed.clear();
@@ -385,6 +380,11 @@ impl Assembler<'_> {
     }
 
     fn head(&mut self) -> Section {
+        let structure = Words::from_slice(&[Op::TypeAccelerationStructureKHR as Word]);
+        let traces = self.has(Capability::RayTracingKHR) || self.has(Capability::RayTracingNV);
+        if self.unique.contains_key(&structure) && !traces {
+            self.require(Capability::RayQueryKHR);
+        }
         let mut memory = MemoryModel::GLSL450;
         if self.options.vulkan_memory_model {
             self.add_extension_unless_core(Extension::VulkanMemoryModel);

@@ -3,13 +3,14 @@
 
 use umber_ir::{InstId, Value, Values};
 use umber_opt::Copier;
-use umber_types::{Hint, Layouts, Op, Scalar, TypeId, WaveFold};
+use umber_types::{Hint, Layouts, Op, Scalar, Stage, TypeId, WaveFold};
 
-use super::{Candidate, Rewrite};
+use super::{Candidate, Rewrite, with_bits};
 use crate::assembler::unsigned;
 use crate::features::Extension;
 
 const BALLOT: TypeId = TypeId::of(Scalar::U32, 4);
+const WIDEST_WAVE: u32 = 128;
 
 #[inline]
 pub fn choose(it: Candidate) -> Option<Rewrite> {
@@ -42,13 +43,24 @@ fn by_turns(
     ty: TypeId,
     serve: impl FnOnce(&mut Copier, Value) -> Value,
 ) -> Value {
-    let result = copy.declare(ty);
-    let turns = copy.begin_loop(&[], Hint::None);
+    let mut entries = copy.interface.entry_points.iter();
+    let has_helpers = entries.any(|entry| entry.stage == Stage::Pixel);
+    let (result, zero) = (copy.declare(ty), copy.u32(0));
+    let counter = has_helpers.then(|| copy.declare_with(zero));
+    let turns = copy.begin_loop(counter.as_slice(), Hint::None);
     let first = copy.unary(Op::WaveReadFirst, key);
     let same = copy.compare(Op::Equal, first, key);
-    let is_served = copy.op(Op::All, TypeId::BOOL, 0, &[same]);
-    let value = serve(copy, is_served);
-    copy.begin_if(is_served, Hint::None);
+    let mut is_done = copy.op(Op::All, TypeId::BOOL, 0, &[same]);
+    let value = serve(copy, is_done);
+    // A helper lane may take no part in wave operations, and then its turn never comes.
+    if let Some(counter) = counter {
+        let (earlier, most) = (copy.get(counter), copy.u32(WIDEST_WAVE));
+        let count = with_bits(copy, Op::Add, earlier, 1);
+        copy.set(counter, count);
+        let is_last = copy.compare(Op::Equal, count, most);
+        is_done = copy.binary(Op::Or, is_done, is_last);
+    }
+    copy.begin_if(is_done, Hint::None);
     copy.set(result, value);
     copy.exit(turns);
     copy.end();

@@ -174,6 +174,8 @@ impl Writer<'_, '_> {
                     mask |= Mask::CONST_OFFSETS;
                     continue;
                 }
+                // An undefined value is no constant, and may as well be zero.
+                ImageOperands::OFFSET if self.is_undefined(values[0]) => continue,
                 ImageOperands::BIAS => Mask::BIAS,
                 ImageOperands::LOD => Mask::LOD,
                 ImageOperands::GRADIENTS => Mask::GRAD,
@@ -193,6 +195,10 @@ impl Writer<'_, '_> {
             words.push(mask.bits());
             words.extend(optional);
         }
+    }
+
+    fn is_undefined(&self, value: Value) -> bool {
+        (value.as_const()).is_some_and(|constant| self.asm.types.is_undefined(constant))
     }
 
     fn offset_kind(&mut self, op: Op, offset: Value) -> Mask {

@@ -9,6 +9,7 @@ mod handles;
 mod images;
 mod memory;
 mod pipeline;
+mod places;
 mod survey;
 mod waves;
 

@@ -75,8 +75,7 @@ impl Writer<'_, '_> {
             }
             Op::SetMeshCounts => Spv::SetMeshOutputsEXT,
             Op::DispatchMesh if crate::interface::has_older_meshes(self.asm.features) => {
-                self.asm.code.push(Spv::Return, &[]);
-                return Some(0);
+                return Some(self.terminate(Spv::Return, &[]));
             }
             Op::DispatchMesh => Spv::EmitMeshTasksEXT,
             Op::TraceRay | Op::CallShader | Op::IgnoreHit | Op::AcceptHitAndEnd

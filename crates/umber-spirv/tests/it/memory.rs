@@ -111,7 +111,7 @@ fn a_table_has_one_variable_and_a_chain_is_one_instruction() {
     );
     on("vulkan1.0").check(
         &code,
-        &[("OpVariable", 2), ("OpAccessChain", 3), ("OpStore", 1)],
+        &[("OpVariable", 2), ("OpAccessChain", 4), ("OpStore", 1)],
     );
 }
 

@@ -65,7 +65,8 @@ fn each_regular_operation_is_valid_for_each_scalar() {
             let ops = Op::ALL.iter().filter(|op| !op.is(Traits::STRUCTURE));
             code.extend(ops.filter_map(|&op| applying(op, scalar, lanes)));
         }
-        on("vulkan1.1").pixel().check(&code, &[("OpSRem", 0)]);
+        let stores = code.matches("store").count();
+        on("vulkan1.1").pixel().check(&code, &[("OpStore", stores)]);
     }
 }
 

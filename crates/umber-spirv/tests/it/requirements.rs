@@ -57,6 +57,9 @@ fn waves_need_vulkan_1_1() {
 #[test]
 fn partitions_are_a_loop_unless_their_extension_is_listed() {
     on("vulkan1.1").check(MATCH, &[("OpLoopMerge", 1), ("OpExtension", 0)]);
+    on("vulkan1.1")
+        .pixel()
+        .check(MATCH, &[("OpLoopMerge", 1), (" 128\n", 1)]);
     let listed = on("vulkan1.1").listing("SPV_NV_shader_subgroup_partitioned");
     listed.check(MATCH, &[("OpLoopMerge", 0), ("OpExtension", 1)]);
 }
