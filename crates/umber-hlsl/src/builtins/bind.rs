@@ -318,7 +318,13 @@ impl Checker<'_> {
         if pattern.kind == Kind::Record && self.as_record(arg.ty).is_none() {
             return Some(Need::Text("a struct"));
         }
+        // Unlike a declared function, an intrinsic doesn't cut a vector down to a scalar.
+        let takes_scalar = matches!(pattern.kind, Kind::Fixed(_) | Kind::Element)
+            && ty.shape() == Some(Shape::Scalar);
         let fits = match pattern.mode {
+            Mode::In if takes_scalar && arg.ty.shape().is_some_and(|shape| shape.count() > 1) => {
+                false
+            }
             Mode::In => self.converts(arg.ty, ty),
             Mode::Out | Mode::InOut => self.converts(ty, arg.ty),
         };

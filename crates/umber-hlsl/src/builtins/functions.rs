@@ -202,13 +202,13 @@ rows! {
     QuadAll(condition: BOOL) -> BOOL [QUADS] = op(Op::QuadAll);
 
     // Tessellation.
-    ProcessIsolineTessFactors(detail: FLOAT, density: FLOAT, rounded_detail: FLOAT.out(), rounded_density: FLOAT.out()) -> VOID [HULL] = Check(tessellation::isoline);
-    ProcessTriTessFactorsAvg(edges: FLOAT3, scale: FLOAT, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::mean);
-    ProcessTriTessFactorsMin(edges: FLOAT3, scale: FLOAT, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::least);
-    ProcessTriTessFactorsMax(edges: FLOAT3, scale: FLOAT, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::greatest);
-    ProcessQuadTessFactorsAvg(edges: FLOAT4, scale: FLOAT, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::mean);
-    ProcessQuadTessFactorsMin(edges: FLOAT4, scale: FLOAT, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::least);
-    ProcessQuadTessFactorsMax(edges: FLOAT4, scale: FLOAT, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::greatest);
+    ProcessIsolineTessFactors(detail: FLOAT1, density: FLOAT1, rounded_detail: FLOAT.out(), rounded_density: FLOAT.out()) -> VOID [HULL] = Check(tessellation::isoline);
+    ProcessTriTessFactorsAvg(edges: FLOAT3, scale: FLOAT1, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::mean);
+    ProcessTriTessFactorsMin(edges: FLOAT3, scale: FLOAT1, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::least);
+    ProcessTriTessFactorsMax(edges: FLOAT3, scale: FLOAT1, rounded: FLOAT3.out(), inside: FLOAT.out(), unrounded: FLOAT.out()) -> VOID [HULL] = Check(tessellation::greatest);
+    ProcessQuadTessFactorsAvg(edges: FLOAT4, scale: FLOAT1, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::mean);
+    ProcessQuadTessFactorsMin(edges: FLOAT4, scale: FLOAT1, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::least);
+    ProcessQuadTessFactorsMax(edges: FLOAT4, scale: FLOAT1, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::greatest);
     Process2DQuadTessFactorsAvg(edges: FLOAT4, scale: FLOAT2, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::mean);
     Process2DQuadTessFactorsMin(edges: FLOAT4, scale: FLOAT2, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::least);
     Process2DQuadTessFactorsMax(edges: FLOAT4, scale: FLOAT2, rounded: FLOAT4.out(), inside: FLOAT2.out(), unrounded: FLOAT2.out()) -> VOID [HULL] = Check(tessellation::greatest);

@@ -33,6 +33,10 @@ fn usage(family: Family) -> &'static str {
     }
 }
 
+fn has_default_texel(image: Image) -> bool {
+    image.dimension == ir::Dimension::Subpass || !(image.storage || image.multisampled)
+}
+
 /// No format has bools or doubles, so they are kept in words, a double's low word first.
 pub fn stored_texel(texel: Ty) -> Ty {
     match texel.numeric() {
@@ -59,7 +63,11 @@ impl Checker<'_> {
         }
         let mut args = TemplateArgs::from_slice(args.unwrap_or_default());
         match (family, &*args) {
-            (Family::Image(_) | Family::Combined(_), []) => args.push(Element(FLOAT4)),
+            (Family::Image(image), []) if has_default_texel(image) => args.push(Element(FLOAT4)),
+            (Family::Combined(_), []) => args.push(Element(FLOAT4)),
+            (Family::Node, _) => {
+                return Err(self.diagnostics.unsupported(span, "a work graph's record"));
+            }
             (Family::Query, [_, Int(0)]) | (Family::Pointer, [_, Int(0)]) => args.truncate(1),
             (Family::Image(image) | Family::Combined(image), [_, Int(0)]) if image.multisampled => {
                 args.truncate(1)

@@ -42,6 +42,8 @@ pub enum Family {
     Pointer,
     /// `vk::SpirvType` and its kin.
     Spirv(SpirvFamily),
+    /// An input or an output of a work graph's node.
+    Node,
     /// A leftover of the effects framework, which has no meaning.
     Effect,
     /// A descriptor heap, and what indexing one gives. The latter converts to any resource.
@@ -175,6 +177,19 @@ static OBJECTS: &[(&str, Family)] = {
         ("TriangleStream", Family::Stream),
         ("InputPatch", Family::Patch),
         ("OutputPatch", Family::Patch),
+        ("EmptyNodeInput", Family::Node),
+        ("DispatchNodeInputRecord", Family::Node),
+        ("RWDispatchNodeInputRecord", Family::Node),
+        ("GroupNodeInputRecords", Family::Node),
+        ("RWGroupNodeInputRecords", Family::Node),
+        ("ThreadNodeInputRecord", Family::Node),
+        ("RWThreadNodeInputRecord", Family::Node),
+        ("NodeOutput", Family::Node),
+        ("EmptyNodeOutput", Family::Node),
+        ("NodeOutputArray", Family::Node),
+        ("EmptyNodeOutputArray", Family::Node),
+        ("ThreadNodeOutputRecords", Family::Node),
+        ("GroupNodeOutputRecords", Family::Node),
         ("SubpassInput", image(Subpass, 0)),
         ("SubpassInputMS", image(Subpass, MS)),
         ("vk::SampledTexture1D", combined(D1, 0)),

@@ -308,6 +308,7 @@ pub mod patterns {
         UINT16_4 = lanes(UInt16, 4);
         HALF2 = lanes(Float16, 2);
         FLOAT = lanes(Float, 1);
+        FLOAT1 = Kind::Fixed(Ty::new(Float, Shape::Vector(1)));
         FLOAT2 = lanes(Float, 2);
         FLOAT3 = lanes(Float, 3);
         FLOAT4 = lanes(Float, 4);

@@ -107,6 +107,7 @@ fn wrong_arguments_are_named() {
             WaveActiveBitOr(/*error: needs `uint` or `uint64_t`*/i);
             AddUint64(/*error: two or four components*/u, u);
             msad4(1, 2, /*error: needs `uint4` for `sums`*/u);
+            WaveReadLaneAt(x, /*error: needs `uint` for `lane`, not `uint3`*/u);
             mul(x, /*error: not `S`*/s);
             sincos(x, x, /*error: it is `const`*/c);
             /*error: takes no template arguments*/abs<float>(x);
@@ -145,6 +146,7 @@ fn objects_check_their_template_arguments() {
         /*error: neither a scalar nor a vector*/RWBuffer<float2x2> b;
         /*error: more than 16 bytes*/Buffer<double3> c;
         /*error: takes one template argument*/StructuredBuffer d;
+        /*error: takes one template argument*/RWTexture2D j;
         /*error: holds a resource*/StructuredBuffer<R> e;
         /*error: must be a struct*/ConstantBuffer<float4> f;
         /*error: takes no template arguments*/ByteAddressBuffer<uint> g;

@@ -167,7 +167,10 @@ pub fn barrier(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
             "only the nodes of a work graph have node memory",
         ));
     }
-    if flags.contains(Barrier::SYNC) || flags.contains(Barrier::WORKGROUP_MEMORY) && !is_all {
+    let is_of_group = checker
+        .as_integer(bound.args[1])
+        .is_some_and(|mask| mask & 3 != 0);
+    if is_of_group || flags.contains(Barrier::WORKGROUP_MEMORY) && !is_all {
         checker.require(GROUPS, ident.name, ident.span);
     }
     let barrier = checker.op_with(Op::Barrier, Ty::VOID, flags.bits(), &[], ident.span);
