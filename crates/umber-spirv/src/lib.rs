@@ -83,9 +83,11 @@ fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
     if interface.entry_points.is_empty() || !interface.exports.is_empty() {
         asm.require(Capability::Linkage);
     }
-    // A host may set any of them, whether or not it has an effect.
-    for &constant in &interface.specializations {
-        asm.constant(constant);
+    // glslang keeps those that have no effect, and DXC doesn't.
+    if matches!(asm.options.language, Language::Glsl { .. }) {
+        for &constant in &interface.specializations {
+            asm.constant(constant);
+        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::ops::RangeInclusive;
 
 use umber_base::{Diagnostic, Span};
 use umber_types::{
-    EntryPoint, ModeFlags, Primitive, Promise, RawMark, RawOperands, Spacing, Stage, WaveSize,
+    Builtin, EntryPoint, ModeFlags, Primitive, Promise, RawMark, RawOperands, Spacing, Stage,
+    WaveSize,
 };
 
 use super::attribute::{Argument, Attribute, Attributes, Key};
@@ -266,6 +267,42 @@ impl Checker<'_> {
             });
         };
         Err(self.error(it.span, problem))
+    }
+
+    /// A hull shader must give its domain's factors, and its topology must suit that domain.
+    pub(super) fn check_tess_factors(&mut self, entry: &EntryPoint) {
+        let (outer, inner) = match entry.modes.input.filter(|_| entry.stage == Stage::Hull) {
+            None => return,
+            Some(Primitive::Isolines) => (2, 0),
+            Some(Primitive::Quads) => (4, 2),
+            Some(_) => (3, 1),
+        };
+        let factors = [
+            (Builtin::OuterTessFactors, "SV_TessFactor", outer),
+            (Builtin::InnerTessFactors, "SV_InsideTessFactor", inner),
+        ];
+        for (builtin, name, wanted) in factors {
+            let globals = entry
+                .signature
+                .iter()
+                .map(|&id| &self.hir.interface.globals[id]);
+            let own = globals.filter(|global| global.role.builtin() == Some(builtin));
+            let (count, span) = own.fold((0, entry.span), |(count, _), global| {
+                (count + self.types.facts(global.ty).scalars, global.span)
+            });
+            if count != wanted {
+                let message =
+                    format!("this domain has {wanted} of `{name}`, but the patch has {count}");
+                self.break_rule(Diagnostic::error(span, message));
+            }
+        }
+        let flags = entry.modes.flags;
+        let makes_triangles = flags.intersects(ModeFlags::CLOCKWISE | ModeFlags::COUNTERCLOCKWISE);
+        if !flags.contains(ModeFlags::POINTS) && makes_triangles == (inner == 0) {
+            let message =
+                "the `isoline` domain makes lines or points, and others triangles or points";
+            self.break_rule(Diagnostic::error(entry.span, message));
+        }
     }
 
     /// How the hull shader that runs the current function divides edges. That shader usually

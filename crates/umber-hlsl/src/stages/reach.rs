@@ -186,10 +186,13 @@ impl Checker<'_> {
         }
         if let Some(stage) = stage.filter(|&stage| !it.needs.stages.contains(stage)) {
             let (allowed, own) = (it.needs.stages.describe(), stage.name());
-            self.report(error(
-                self,
-                format!("is for {allowed} shaders, not {own} shaders"),
-            ));
+            let error = error(self, format!("is for {allowed} shaders, not {own} shaders"));
+            // DXC refuses these only if they outlast its optimizer, and so does the target.
+            let name = &self.names[it.what];
+            match name.starts_with("dd") || name == "fwidth" {
+                true => self.break_rule(error),
+                false => _ = self.report(error),
+            }
             return;
         }
         let in_workgroup = it.needs.derivatives && stage.is_some_and(Stage::has_workgroups);

@@ -45,7 +45,7 @@ impl Checker<'_> {
             self.check_classes(&placements, handle, &what);
         }
         if let (Some(format), Type::Image(image)) = (attributes.get(Key::ImageFormat), handle) {
-            resource.format = Some(self.image_format(format, image)?);
+            resource.format = Some(self.image_format(format, image, it.ty)?);
         }
         Ok(self.add_resource(it, resource))
     }
@@ -61,7 +61,12 @@ impl Checker<'_> {
         value
     }
 
-    fn image_format(&mut self, attribute: &Attribute, image: Image) -> Checked<ImageFormat> {
+    fn image_format(
+        &mut self,
+        attribute: &Attribute,
+        image: Image,
+        ty: Ty,
+    ) -> Checked<ImageFormat> {
         let text = &self.names[attribute.text()];
         // OpenGL's names without their underscores, but for one.
         let is_named = |format: &ImageFormat| match format {
@@ -72,17 +77,27 @@ impl Checker<'_> {
             .iter()
             .copied()
             .chain([ImageFormat::Unknown]);
-        let message = match formats.find(is_named) {
-            None => format!("there is no image format \"{text}\""),
-            Some(format) => match format.scalar() {
-                Some(scalar) if scalar != image.scalar.full_precision() => {
-                    let (read, declared) = (scalar.name(), image.scalar.name());
-                    format!("texels of \"{text}\" are read as {read}, but these are {declared}")
-                }
-                _ => return Ok(format),
-            },
+        let Some(format) = formats.find(is_named) else {
+            return Err(self.error(
+                attribute.span,
+                format!("there is no image format \"{text}\""),
+            ));
         };
-        Err(self.error(attribute.span, message))
+        if let Some(scalar) = format
+            .scalar()
+            .filter(|&it| it != image.scalar.full_precision())
+        {
+            let (read, declared) = (scalar.name(), image.scalar.name());
+            let message =
+                format!("texels of \"{text}\" are read as {read}, but these are {declared}");
+            let error = Diagnostic::error(attribute.span, message);
+            // DXC checks no array.
+            if !matches!(self.kind(ty), TyKind::Array(..)) {
+                return Err(self.report(error));
+            }
+            self.break_rule(error);
+        }
+        Ok(format)
     }
 
     fn split_struct(
@@ -111,7 +126,7 @@ impl Checker<'_> {
             by_class,
         };
         let name = self.names[whole.ident.name].to_owned();
-        let expr = self.split_part(&mut split, whole, &name, data);
+        let expr = self.split_part(&mut split, whole, (&name, None), data);
         for placement in split.placements.iter() {
             self.check_struct_class(placement, first, data.is_some(), whole.ty);
         }
@@ -168,12 +183,13 @@ impl Checker<'_> {
         }
     }
 
-    /// The value of `part`, whose plain data is in the place `data`.
+    /// The value of `part`, whose plain data is in the place `data`. An element is named by its
+    /// array, and by one index that counts through all dimensions.
     fn split_part(
         &mut self,
         split: &mut Split,
         part: &Variable,
-        name: &str,
+        (name, flat): (&str, Option<u32>),
         data: Option<ExprId>,
     ) -> ExprId {
         let (span, ty) = (split.whole.ident.span, self.lower(part.ty));
@@ -191,11 +207,13 @@ impl Checker<'_> {
                     ty: element,
                     ..*part
                 };
-                parts.push(self.split_part(split, &element, &format!("{name}[{index}]"), data));
+                let flat = Some(flat.unwrap_or(0) * length + index);
+                parts.push(self.split_part(split, &element, (name, flat), data));
             }
         } else if let TyKind::Record(record) = self.kind(part.ty) {
             let mut fields = self.records[record].fields.clone();
             fields.dedup_by_key(|field| field.member);
+            let name = flat.map_or(name.into(), |index| format!("{name}[{index}]"));
             let mut next = 0;
             for field in fields {
                 let member = self.types.part(ty, field.member);
@@ -206,10 +224,10 @@ impl Checker<'_> {
                     .map(|data| self.data_part(data, next, span));
                 next += u32::from(has_data);
                 let name = match field.variable.ident.name {
-                    Name::EMPTY => name.to_owned(),
+                    Name::EMPTY => name.clone(),
                     own => format!("{name}.{}", &self.names[own]),
                 };
-                parts.push(self.split_part(split, &field.variable, &name, data));
+                parts.push(self.split_part(split, &field.variable, (&name, None), data));
             }
         }
         self.hir.op(Op::Construct, ty, 0, &parts, span)

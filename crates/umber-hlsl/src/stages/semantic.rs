@@ -194,7 +194,7 @@ static SEMANTICS: &[SystemValue] = system_values! {
     "SV_InnerCoverage" InnerCoverage, UNSIGNED, [PIXEL_IN];
     "SV_Barycentrics" Barycentrics, WEIGHTS, [PIXEL_IN] since 1;
     "SV_ShadingRate" ShadingRate, INTEGER, [VERTEX_PATH PIXEL_IN MESH_PRIMITIVE_OUT] since 4;
-    "SV_CullPrimitive" CullPrimitive, BOOL, [PIXEL_IN MESH_PRIMITIVE_OUT];
+    "SV_CullPrimitive" CullPrimitive, FLAG, [PIXEL_IN MESH_PRIMITIVE_OUT];
     "SV_Depth" Depth, FLOAT, [PIXEL_OUT];
     "SV_DepthGreaterEqual" Depth, FLOAT, [PIXEL_OUT];
     "SV_DepthLessEqual" Depth, FLOAT, [PIXEL_OUT];

@@ -83,6 +83,7 @@ impl Checker<'_> {
             entry.patch_function = Some(self.wrap(&mut entry, function, true)?);
         }
         self.check_signature(&entry)?;
+        self.check_tess_factors(&entry);
         Ok(entry)
     }
 
@@ -359,13 +360,17 @@ impl Checker<'_> {
             return Err(self.error(ident.span, "a geometry shader takes one kind of primitive"));
         }
         let count = primitive.vertices();
-        let Some(array) = self.as_array(ty).filter(|&(_, length)| length == count) else {
-            let message = format!(
-                "a `{}` parameter must be an array of {count}",
-                word.spelling()
-            );
-            return Err(self.error(ident.span, message));
+        let message = format!(
+            "a `{}` parameter must be an array of {count}",
+            word.spelling()
+        );
+        let error = Diagnostic::error(ident.span, message);
+        let Some(array) = self.as_array(ty) else {
+            return Err(self.report(error));
         };
+        if array.1 != count {
+            self.break_rule(error);
+        }
         let vertices = self.arrayed(wrapper, param, Ports::GEOMETRY_VERTEX_IN.into(), array)?;
         Ok(self.temporary(&mut wrapper.body, ty, Some(vertices), ident.span))
     }
@@ -533,12 +538,25 @@ impl Checker<'_> {
             (0, _) => PayloadKind::IncomingRay,
             _ => return self.payload_argument(wrapper, param, PayloadKind::HitAttributes),
         };
-        // `IgnoreHit` and its like end the shader, so there is no return to copy the payload at.
-        let parameters = self.hir.functions[self.functions[wrapper.function].hir].parameters;
-        if let Some(payload) = self.hir.parameters[parameters].first_mut() {
-            payload.passing = Passing::Place;
+        self.pass_in_place(wrapper.function, param.variable.ty);
+        if wrapper.entry.stage == Stage::AnyHit {
+            for function in self.functions.ids() {
+                self.pass_in_place(function, param.variable.ty);
+            }
         }
         self.payload_argument(wrapper, param, kind)
+    }
+
+    /// Has a function work on its caller's payload. `IgnoreHit` and `AcceptHitAndEndSearch` end the
+    /// shader from any depth, so there may be no return to copy it back at.
+    fn pass_in_place(&mut self, function: FnId, payload: Ty) {
+        let (payload, function) = (self.lower(payload), self.functions[function].hir);
+        for parameter in &mut self.hir.parameters[self.hir.functions[function].parameters] {
+            if parameter.passing == Passing::InOut && self.hir.locals[parameter.local].ty == payload
+            {
+                parameter.passing = Passing::Place;
+            }
+        }
     }
 
     /// Checks that the entry point has what its stage can't do without.

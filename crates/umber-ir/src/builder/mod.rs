@@ -193,6 +193,14 @@ impl<'a> Builder<'a> {
             if op == Op::Load && self.is_immutable(operands[0]) {
                 return self.number(op, ty, immediate, operands);
             }
+            // An output that the source never wrote stays so, and costs the next stage nothing.
+            if op == Op::Store
+                && self.is_undefined(operands[1])
+                && self.space_of(operands[0]) == Space::Output
+                && self.folding != Folding::Off
+            {
+                return Value::VOID;
+            }
             self.reachable = !op.is(Traits::TERMINATOR);
             return self.append(op, ty, immediate, operands).into();
         }

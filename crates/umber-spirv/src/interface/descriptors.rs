@@ -32,8 +32,12 @@ pub fn flatten_arrays(module: &mut Module, cx: &mut Context) {
             continue;
         }
         let first = module.interface.globals.next_id();
-        let name = cx.names[whole.name].to_owned();
-        add_elements(&mut module.interface, (id, first), whole.ty, &name, cx);
+        for index in 0..facts.leaves {
+            module
+                .interface
+                .globals
+                .push(element_of(&whole, id, index, cx));
+        }
         first_elements.insert(id, first);
     }
     rewrite(module, cx, |copy, id| {
@@ -43,36 +47,20 @@ pub fn flatten_arrays(module: &mut Module, cx: &mut Context) {
     });
 }
 
-fn add_elements(
-    interface: &mut Interface,
-    (array, first): (GlobalId, GlobalId),
-    ty: TypeId,
-    name: &str,
-    cx: &mut Context,
-) {
-    if let Some(count) = cx.types.part_count(ty) {
-        let element = cx.types.part(ty, 0);
-        return (0..count).for_each(|index| {
-            add_elements(
-                interface,
-                (array, first),
-                element,
-                &format!("{name}[{index}]"),
-                cx,
-            );
-        });
-    }
+fn element_of(whole: &Global, array: GlobalId, index: u32, cx: &mut Context) -> Global {
+    let name = format!("{}[{index}]", &cx.names[whole.name]);
     let mut element = Global {
-        name: cx.names.intern(name),
-        ty,
-        ..interface.globals[array].clone()
+        name: cx.names.intern(&name),
+        ty: cx.types.innermost(whole.ty),
+        ..whole.clone()
     };
     if let Role::Resource(resource) = &mut element.role {
-        let index = interface.globals.next_id().0 - first.0;
         resource.origin = Origin::Element { array, index };
-        resource.input_attachment = resource.input_attachment.map(|first| first + index);
+        resource.input_attachment = resource
+            .input_attachment
+            .map(|first| first.saturating_add(index));
     }
-    interface.globals.push(element);
+    element
 }
 
 fn list_elements(copy: &mut Copier, ty: TypeId, next: &mut GlobalId) -> Value {

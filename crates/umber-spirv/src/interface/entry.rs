@@ -226,7 +226,9 @@ impl Modes<'_, '_> {
             self.asm.require(Capability::SampleMaskPostDepthCoverage);
         }
         if modes.flags.contains(ModeFlags::WAVES_INCLUDE_HELPERS) {
-            self.asm.require(Capability::QuadControlKHR);
+            // Unlike its instructions, this mode is in each version.
+            self.asm.add_capability(Capability::QuadControlKHR as Word);
+            self.asm.require_extension(Extension::QuadControl);
             self.add(Mode::RequireFullQuadsKHR, &[]);
             self.reconverge();
         }

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use umber_base::Reported;
 use umber_ir::{Function, Module};
 use umber_opt::Context;
-use umber_types::{GlobalId, Op, Stage};
+use umber_types::{GlobalId, Op, Stage, Traits};
 
 pub use self::mesh::is_older as has_older_meshes;
 pub use self::options::*;
@@ -71,6 +71,7 @@ pub fn plan(
             mesh::store_counts(module, index, cx);
         }
         let function = &module.functions[module.interface.entry_points[index].function];
+        check_derivatives(function, module.interface.entry_points[index].stage, cx)?;
         let used = first_uses(globals_of(function, Op::Global));
         descriptors::warn_of_overlaps(&module.interface, &used, cx);
         adapt::run(
@@ -86,7 +87,19 @@ pub fn plan(
     Ok(plan)
 }
 
-/// The global behind each `op` of the function.
+fn check_derivatives(function: &Function, stage: Stage, cx: &mut Context) -> Result<(), Reported> {
+    let has_quads = stage == Stage::Pixel || stage.has_workgroups();
+    let mut insts = function.insts.values().filter(|_| !has_quads);
+    match insts.find(|inst| inst.op.is(Traits::DERIVATIVE)) {
+        Some(inst) => {
+            let message = format!("a {} shader has no derivatives", stage.name());
+            Err(cx.diagnostics.error(inst.span, message))
+        }
+        None => Ok(()),
+    }
+}
+
+/// The global that each `op` of the function names, or that its first operand is from.
 fn globals_of(function: &Function, op: Op) -> impl Iterator<Item = GlobalId> {
     let found = function.insts.iter().filter(move |(_, inst)| inst.op == op);
     found.filter_map(|(id, _)| {

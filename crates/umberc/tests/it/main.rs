@@ -1,3 +1,4 @@
 //! Tests of the `umber` command, as its users run it.
 
 mod cli;
+mod interface;
