@@ -137,7 +137,7 @@ impl Summary<'_> {
         let marks = self
             .about(&self.module.annotations, id)
             .replace("DescriptorSet", "Set");
-        let words = [&format!("{class:?}"), &name, &ty, &marks].map(String::as_str);
+        let words = [format!("{class:?}"), name, ty, marks];
         let words: Vec<_> = words.into_iter().filter(|word| !word.is_empty()).collect();
         Some(words.join(" ") + "\n")
     }

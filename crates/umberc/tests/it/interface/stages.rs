@@ -24,8 +24,28 @@ const TESSELLATION: &str = r#"
 
 #[test]
 fn hull_and_domain_shaders_agree_on_locations() {
-    check("-T hs_6_0 -E hull", TESSELLATION, expect![[""]]);
-    check("-T ds_6_0 -E domain", TESSELLATION, expect![[""]]);
+    check("-T hs_6_0 -E hull", TESSELLATION, expect![[r#"
+        TessellationControl hull: VertexOrderCw, Triangles, SpacingFractionalOdd, OutputVertices 3
+        Input f32[1][4] BuiltIn ClipDistance
+        Input f32x4[4] BuiltIn Position
+        Input in.var.UV f32x2[4] Location 0
+        Input u32 BuiltIn InvocationId
+        Input u32 BuiltIn PrimitiveId
+        Output f32[1][3] BuiltIn ClipDistance
+        Output f32[2] BuiltIn TessLevelInner, Patch
+        Output f32[4] BuiltIn TessLevelOuter, Patch
+        Output f32x4[3] BuiltIn Position
+        Output out.var.EXTRA f32 Location 0, Patch
+        Output out.var.UV f32x2[3] Location 1
+    "#]]);
+    check("-T ds_6_0 -E domain", TESSELLATION, expect![[r#"
+        TessellationEvaluation domain: Triangles
+        Input f32[2] BuiltIn TessLevelInner, Patch
+        Input f32x3 BuiltIn TessCoord
+        Input in.var.EXTRA f32 Location 0, Patch
+        Input in.var.UV f32x2[3] Location 1
+        Output f32x4 BuiltIn Position
+    "#]]);
 }
 
 #[test]
@@ -37,7 +57,16 @@ fn a_stream_can_be_passed_to_a_function() {
         void main(triangleadj Vertex v[6], uint i : SV_GSInstanceID, inout LineStream<Vertex> lines) {
             emit(lines, v[i]);
         }";
-    check("-T gs_6_0", source, expect![[""]]);
+    check("-T gs_6_0", source, expect![[r#"
+        Geometry main: InputTrianglesAdjacency, OutputLineStrip, OutputVertices 6, Invocations 2
+        Input f32x4[6] BuiltIn Position
+        Input in.var.B u32[6] Location 1
+        Input in.var.SV_RenderTargetArrayIndex u32[6] Location 0
+        Input u32 BuiltIn InvocationId
+        Output f32x4 BuiltIn Position
+        Output out.var.B u32 Location 0
+        Output u32 BuiltIn Layer
+    "#]]);
 }
 
 #[test]
@@ -50,7 +79,12 @@ fn each_stream_has_its_own_outputs() {
             first.Append(v[0]);
             second.Append((B)1);
         }";
-    check("-T gs_6_0", source, expect![[""]]);
+    check("-T gs_6_0", source, expect![[r#"
+        Geometry main: InputPoints, OutputPoints, OutputVertices 2, Invocations 1
+        Input in.var.A f32[1] Location 0
+        Output out.var.A f32 Location 0
+        Output out.var.A f32 Location 1, Stream 1
+    "#]]);
 }
 
 const MESHES: &str = r#"
@@ -79,7 +113,11 @@ fn mesh_outputs_are_arrays_of_each_field() {
     check(
         "-T as_6_5 -E task -fspv-target-env=vulkan1.3",
         MESHES,
-        expect![[""]],
+        expect![[r#"
+            TaskEXT task: LocalSize 2 1 1
+            Input u32 BuiltIn LocalInvocationIndex
+            TaskPayloadWorkgroupEXT shared_load {}
+        "#]],
     );
     check(
         "-T ms_6_5 -E mesh -fspv-target-env=vulkan1.3 -fvk-invert-y",
@@ -91,8 +129,23 @@ fn mesh_outputs_are_arrays_of_each_field() {
 #[test]
 fn old_versions_get_nvidias_mesh_shaders() {
     let source = MESHES.replace("bool hidden : SV_CullPrimitive;", "");
-    check("-T as_6_5 -E task", &source, expect![[""]]);
-    check("-T ms_6_5 -E mesh", &source, expect![[""]]);
+    check("-T as_6_5 -E task", &source, expect![[r#"
+        TaskNV task: LocalSize 2 1 1
+        Input u32 BuiltIn LocalInvocationIndex
+        Output shared_load {} PerTaskNV, Offset 0
+        Output u32 BuiltIn TaskCountNV
+    "#]]);
+    check("-T ms_6_5 -E mesh", &source, expect![[r#"
+        MeshNV mesh: LocalSize 3 1 1, OutputTrianglesEXT, OutputVertices 3, OutputPrimitivesEXT 1
+        Input load {} PerTaskNV, Offset 0
+        Input u32 BuiltIn LocalInvocationIndex
+        Output f32[2][3] BuiltIn ClipDistance
+        Output f32x4[3] BuiltIn Position
+        Output out.var.ID u32[1] Location 1, PerPrimitiveEXT
+        Output out.var.UV f32x2[3] Location 0
+        Output triangles u32[3] BuiltIn PrimitiveIndicesNV
+        Output u32 BuiltIn PrimitiveCountNV
+    "#]]);
 }
 
 #[test]
@@ -116,6 +169,26 @@ fn a_library_has_each_function_with_a_stage() {
     check(
         "-T lib_6_3 -fspv-target-env=vulkan1.2",
         source,
-        expect![[""]],
+        expect![[r#"
+            RayGenerationKHR begin: 
+            IntersectionKHR meet: 
+            AnyHitKHR any_hit: 
+            MissKHR missed: 
+            CallableKHR called: 
+            Fragment shade: OriginUpperLeft
+            CallableDataKHR payload {}
+            HitAttributeKHR attributes {}
+            HitAttributeKHR hit {}
+            IncomingCallableDataKHR data {}
+            IncomingRayPayloadKHR load {}
+            IncomingRayPayloadKHR load {}
+            Input f32 BuiltIn RayTmaxKHR, Volatile
+            Input u32 BuiltIn SubgroupLocalInvocationId, Flat
+            Input u32 BuiltIn SubgroupLocalInvocationId, Volatile
+            Output out.var.SV_Target u32 Location 0
+            RayPayloadKHR payload {}
+            ShaderRecordBufferKHR record {0}
+            UniformConstant scene AccelerationStructureKHR Set 0, Binding 0
+        "#]],
     );
 }

@@ -9,7 +9,7 @@ const VERTEX: &str = "
     struct Input : Base { float3x2 m : M; double3 wide : B; float unused : U; bool2 flags[2] : A; };
     float4 main(Input v, out float last : OUT1, inout uint both : BOTH) : SV_Position {
         last = v.z.x + v.m[2].y + v.flags[1].y;
-        return v.wide.z;
+        return (float)v.wide.z;
     }";
 
 #[test]
@@ -28,7 +28,14 @@ fn short_varyings_can_share_a_location() {
         float4 main(float3 a : A, float2 b : B, float c : C, float2 d : D) : SV_Target {
             return a.x + b.x + c + d.x;
         }";
-    check("-T ps_6_0 -pack-optimized", source, expect![[""]]);
+    check("-T ps_6_0 -pack-optimized", source, expect![[r#"
+        Fragment main: OriginUpperLeft
+        Input in.var.A f32x3 Location 0
+        Input in.var.B f32x2 Location 1
+        Input in.var.C f32 Location 0, Component 3
+        Input in.var.D f32x2 Location 1, Component 2
+        Output out.var.SV_Target f32x4 Location 0
+    "#]]);
 }
 
 #[test]
@@ -39,7 +46,15 @@ fn a_semantic_on_a_struct_numbers_its_fields() {
             p.a += s + i;
             return p;
         }";
-    check("-T ps_6_0", source, expect![[""]]);
+    check("-T ps_6_0", source, expect![[r#"
+        Fragment main: OriginUpperLeft
+        Input in.var.I i32 Location 3, Flat
+        Input in.var.S f32 Location 2, NoPerspective, Sample
+        Input in.var.T3 f32 Location 0, Centroid
+        Input in.var.T4 f32x2 Location 1, Centroid
+        Output out.var.SV_Target2 f32 Location 2
+        Output out.var.SV_Target3 f32x2 Location 3
+    "#]]);
 }
 
 #[test]
@@ -47,7 +62,11 @@ fn dual_source_outputs_share_a_location() {
     let source = "
         void main([[vk::location(0)]] out float4 a : SV_Target0,
                   [[vk::location(0), vk::index(1)]] out float4 b : SV_Target1) { a = b = 1; }";
-    check("-T ps_6_0", source, expect![[""]]);
+    check("-T ps_6_0", source, expect![[r#"
+        Fragment main: OriginUpperLeft
+        Output out.var.SV_Target0 f32x4 Location 0
+        Output out.var.SV_Target1 f32x4 Location 0, Index 1
+    "#]]);
 }
 
 #[test]
@@ -62,7 +81,20 @@ fn pixel_system_values_get_vulkans_types() {
             stencil = front + inner + layer + index + instance + helper;
             return p.w;
         }";
-    check("-T ps_6_0 -fvk-use-dx-position-w", source, expect![[""]]);
+    check("-T ps_6_0 -fvk-use-dx-position-w", source, expect![[r#"
+        Fragment main: OriginUpperLeft, DepthReplacing, StencilRefReplacingEXT, DepthLess, EarlyFragmentTests
+        Input Bool BuiltIn FrontFacing
+        Input Bool BuiltIn FullyCoveredEXT
+        Input Bool BuiltIn HelperInvocation
+        Input f32x4 BuiltIn FragCoord
+        Input in.var.SV_InstanceID u32 Location 0, Flat
+        Input u32 BuiltIn Layer, Flat
+        Input u32 BuiltIn SampleId, Flat
+        Input u32[1] BuiltIn SampleMask, Flat
+        Output f32 BuiltIn FragDepth
+        Output u32 BuiltIn FragStencilRefEXT
+        Output u32[1] BuiltIn SampleMask
+    "#]]);
 }
 
 #[test]
@@ -82,7 +114,17 @@ fn distances_are_joined_and_bases_subtracted() {
     check(
         &format!("-T vs_6_8 -fvk-invert-y {bases}"),
         source,
-        expect![[""]],
+        expect![[r#"
+            Vertex main: 
+            Input i32 BuiltIn BaseVertex
+            Input i32 BuiltIn InstanceIndex
+            Input u32 BuiltIn BaseInstance
+            Input u32 BuiltIn VertexIndex
+            Output f32 BuiltIn PointSize
+            Output f32[1] BuiltIn CullDistance
+            Output f32[5] BuiltIn ClipDistance
+            Output f32x4 BuiltIn Position
+        "#]],
     );
 }
 
@@ -95,7 +137,14 @@ fn an_input_that_is_read_at_a_vertex_has_three_values() {
             : SV_Target {
             return at(v, 2) * a.x + v.flat.y * b.z + EvaluateAttributeAtSample(v.uv[1].y, 3);
         }";
-    check("-T ps_6_1", source, expect![[""]]);
+    check("-T ps_6_1", source, expect![[r#"
+        Fragment main: OriginUpperLeft
+        Input f32x3 BuiltIn BaryCoordKHR
+        Input f32x3 BuiltIn BaryCoordNoPerspKHR
+        Input in.var.F f32x3[3] Location 0, PerVertexKHR, Flat
+        Input in.var.UV f32x2[2] Location 1
+        Output out.var.SV_Target f32 Location 0
+    "#]]);
 }
 
 #[test]
@@ -109,7 +158,12 @@ fn a_workgroup_can_be_specialized_and_take_derivatives() {
     check(
         "-T cs_6_6 -fspv-target-env=vulkan1.1",
         source,
-        expect![[""]],
+        expect![[r#"
+            GLCompute main: LocalSize 8 2 1, DerivativeGroupQuadsKHR
+            Input i32x3 BuiltIn WorkgroupId
+            Input u32x3 BuiltIn GlobalInvocationId
+            UniformConstant result Image(R32f) Set 0, Binding 0
+        "#]],
     );
     check(
         "-T cs_6_6 -fspv-target-env=vulkan1.3 -denorm ftz",
