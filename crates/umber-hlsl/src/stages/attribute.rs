@@ -56,6 +56,9 @@ impl Subjects {
     }
 }
 
+/// SPIR-V's decoration of that name.
+pub const OFFSET: u32 = 35;
+
 struct Row {
     key: Key,
     name: &'static str,
@@ -244,7 +247,6 @@ pub struct Attributes(Vec<Attribute>);
 impl Attributes {
     /// What a `vk::ext_decorate` of SPIR-V's `Offset` says.
     pub fn raw_offset(&self) -> Option<u32> {
-        const OFFSET: u32 = 35;
         let is_offset = |it: &&Attribute| it.key == Key::Decorate && it.number(0) == Some(OFFSET);
         self.iter().find(is_offset)?.number(1)
     }

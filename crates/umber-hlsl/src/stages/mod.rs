@@ -57,6 +57,7 @@ impl Checker<'_> {
             .number(Key::Offset)
             .or_else(|| attributes.raw_offset());
         self.require_raw_features(&attributes);
+        self.warn_of_lost_decorations(field, &attributes);
         self.stages.open_fields.insert(field.ident.span, attributes);
     }
 
@@ -78,6 +79,7 @@ impl Checker<'_> {
     pub fn local_declared(&mut self, local: &Variable) {
         let attributes = self.attributes(local.attributes, Subjects::LOCAL);
         self.require_raw_features(&attributes);
+        self.warn_of_lost_decorations(local, &attributes);
         self.refuse_placement(local, "a local variable");
         self.check_payload_access(local, false);
         for annotation in &self.ast[local.annotations] {
@@ -96,6 +98,7 @@ impl Checker<'_> {
         self.refuse_placement(&result, "a function");
         if !result.attributes.is_empty() {
             let attributes = self.attributes(result.attributes, Subjects::FUNCTION);
+            self.warn_of_lost_decorations(&result, &attributes);
             let all = self.stages.function_attributes.entry(function).or_default();
             all.extend(attributes);
         }
@@ -103,6 +106,7 @@ impl Checker<'_> {
             let param = self.params[params][index];
             if !param.attributes.is_empty() {
                 let attributes = self.attributes(param.attributes, Subjects::PARAMETER);
+                self.warn_of_lost_decorations(&param, &attributes);
                 (self.stages.parameter_attributes).insert((function, index), attributes);
             }
         }
@@ -192,6 +196,22 @@ impl Checker<'_> {
                     );
                 }
             }
+        }
+    }
+
+    /// Only globals and varyings are still there to be decorated once the code is optimized.
+    fn warn_of_lost_decorations(&mut self, variable: &Variable, attributes: &Attributes) {
+        if self.semantic_ident(variable).is_some() {
+            return;
+        }
+        let is_kept = |number| number == attribute::OFFSET;
+        for it in attributes
+            .iter()
+            .filter(|it| it.decoration().is_some_and(|mark| !is_kept(mark.number)))
+        {
+            let message = format!("`{}` is ignored but on a global or with a semantic", it.key);
+            self.diagnostics
+                .warning("umber-ignored-attributes", it.span, message);
         }
     }
 

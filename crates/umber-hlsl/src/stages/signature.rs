@@ -210,7 +210,7 @@ impl Checker<'_> {
         }))
     }
 
-    fn semantic_ident(&self, variable: &Variable) -> Option<Ident> {
+    pub(super) fn semantic_ident(&self, variable: &Variable) -> Option<Ident> {
         self.ast[variable.annotations]
             .iter()
             .find_map(|annotation| match annotation {

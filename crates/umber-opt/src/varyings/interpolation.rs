@@ -2,7 +2,7 @@
 //! vertex. The moves that made the value are repeated on those inputs, each evaluated there.
 
 use rustc_hash::FxHashMap;
-use umber_base::limits;
+use umber_base::{Diagnostic, Span, limits};
 use umber_ir::{InstId, Value, Values};
 use umber_types::{Interpolation, Op, Role, Scalar, Type};
 
@@ -23,9 +23,34 @@ struct Trace {
     done: FxHashMap<InstId, Value>,
 }
 
-type Traced = Result<Value, &'static str>;
+type Traced = Result<Value, Problem>;
 
-const NO_INPUT: &str = "this must be an input of the pixel shader, or a part of one, unchanged";
+#[derive(Clone, Copy)]
+enum Problem {
+    NoInput,
+    InArray,
+    SystemValue,
+    Interpolated,
+}
+
+impl Problem {
+    fn at(self, span: Span) -> Diagnostic {
+        let message = match self {
+            Self::NoInput => {
+                "this must be an input of the pixel shader, or a part of one, unchanged"
+            }
+            Self::SystemValue => "a system value has no value at each vertex",
+            Self::Interpolated => "an input must be `nointerpolation` to be read at a vertex",
+            Self::InArray => {
+                return Diagnostic::unsupported(
+                    span,
+                    "evaluating an input in an array whose index varies",
+                );
+            }
+        };
+        Diagnostic::error(span, message)
+    }
+}
 
 pub(super) fn trace(copy: &mut Copier, id: InstId) -> Option<Value> {
     let (inst, operands) = (copy.source[id], copy.source.operands(id));
@@ -42,7 +67,7 @@ pub(super) fn trace(copy: &mut Copier, id: InstId) -> Option<Value> {
         done: FxHashMap::default(),
     };
     Some(trace.value(copy, operands[0], 0).unwrap_or_else(|problem| {
-        copy.diagnostics.error(inst.span, problem);
+        copy.diagnostics.report(problem.at(inst.span));
         copy.undefined(inst.ty)
     }))
 }
@@ -58,12 +83,12 @@ impl Trace {
         let (inst, olds) = (copy.source[id], copy.source.operands(id));
         // The other operands choose among the data, and keep their values.
         let data = match inst.op {
-            _ if depth > limits::NESTING_DEPTH => return Err(NO_INPUT),
+            _ if depth > limits::NESTING_DEPTH => return Err(Problem::NoInput),
             Op::Load => return self.input(copy, olds[0]),
             Op::Construct | Op::Extract | Op::Insert | Op::Shuffle => 0..olds.len(),
             Op::Convert | Op::Bitcast | Op::ExtractDynamic => 0..1,
             Op::Select => 1..3,
-            _ => return Err(NO_INPUT),
+            _ => return Err(Problem::NoInput),
         };
         let mut operands = copy.operands(id);
         for position in data {
@@ -75,10 +100,17 @@ impl Trace {
     }
 
     fn input(&self, copy: &mut Copier, old: Value) -> Traced {
-        let global = copy.source.global_of(old).ok_or(NO_INPUT)?;
+        if copy
+            .source
+            .matches(copy.source.root_of(old), Op::Variable)
+            .is_some()
+        {
+            return Err(Problem::InArray);
+        }
+        let global = copy.source.global_of(old).ok_or(Problem::NoInput)?;
         let global = &copy.interface.globals[global];
         let Role::Input(varying) = &global.role else {
-            return Err(NO_INPUT);
+            return Err(Problem::NoInput);
         };
         let is_flat = varying.interpolation.contains(Interpolation::FLAT)
             || !copy
@@ -87,12 +119,8 @@ impl Trace {
                 .is_some_and(Scalar::is_float);
         let pointer = copy.value(old);
         match self.op {
-            Op::AttributeAtVertex if varying.builtin.is_some() => {
-                Err("a system value has no value at each vertex")
-            }
-            Op::AttributeAtVertex if !is_flat => {
-                Err("an input must be `nointerpolation` to be read at a vertex")
-            }
+            Op::AttributeAtVertex if varying.builtin.is_some() => Err(Problem::SystemValue),
+            Op::AttributeAtVertex if !is_flat => Err(Problem::Interpolated),
             Op::AttributeAtVertex => Ok(self.evaluate(copy, pointer)),
             _ if is_flat => Ok(copy.load(pointer)),
             _ => Ok(self.evaluate(copy, pointer)),

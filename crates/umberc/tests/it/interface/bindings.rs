@@ -19,7 +19,10 @@ const MIXED: &str = "
 
 #[test]
 fn declarations_without_a_binding_fill_the_gaps_even_if_unused() {
-    check("-T ps_6_0", MIXED, expect![[r#"
+    check(
+        "-T ps_6_0",
+        MIXED,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
@@ -30,13 +33,17 @@ fn declarations_without_a_binding_fill_the_gaps_even_if_unused() {
         UniformConstant pair Image(Unknown)[2] Set 0, Binding 4
         UniformConstant pinned Sampler Set 0, Binding 2
         UniformConstant spaced Image(Rgba32f) Set 1, Binding 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
 fn shifts_move_registers_and_on_request_the_others() {
     let shifts = "-T ps_6_0 -fvk-t-shift 10 all -fvk-b-shift 20 1 -fvk-u-shift 30 1";
-    check(shifts, MIXED, expect![[r#"
+    check(
+        shifts,
+        MIXED,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
@@ -47,7 +54,8 @@ fn shifts_move_registers_and_on_request_the_others() {
         UniformConstant pair Image(Unknown)[2] Set 0, Binding 14
         UniformConstant pinned Sampler Set 0, Binding 2
         UniformConstant spaced Image(Rgba32f) Set 1, Binding 0
-    "#]]);
+    "#]],
+    );
     check(
         &format!("{shifts} -fvk-auto-shift-bindings"),
         MIXED,
@@ -69,7 +77,10 @@ fn shifts_move_registers_and_on_request_the_others() {
 #[test]
 fn flags_choose_the_default_set_and_the_globals_binding() {
     let flags = "-T ps_6_0 -auto-binding-space 7 -fvk-bind-globals 5 6 -fspv-preserve-bindings";
-    check(flags, MIXED, expect![[r#"
+    check(
+        flags,
+        MIXED,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
@@ -81,7 +92,8 @@ fn flags_choose_the_default_set_and_the_globals_binding() {
         UniformConstant pinned Sampler Set 7, Binding 2
         UniformConstant spaced Image(Rgba32f) Set 1, Binding 0
         UniformConstant unused Image(Unknown) Set 7, Binding 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -109,11 +121,15 @@ fn listed_registers_replace_all_other_rules() {
     let flags = "-T ps_6_0 -fvk-bind-register t1 2 8 9";
     let source =
         "Buffer<float> a : register(t1, space2); float main() : SV_Target { return a[0]; }";
-    check(flags, source, expect![[r#"
+    check(
+        flags,
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Output out.var.SV_Target f32 Location 0
         UniformConstant a Image(R32f) Set 9, Binding 8
-    "#]]);
+    "#]],
+    );
     check_messages(
         &format!("dxc {flags}"),
         "Buffer<float> ‸a : register(t1), ‸b; float ‸c; void main() {}",
@@ -135,7 +151,10 @@ fn counters_follow_their_buffer_or_come_last() {
             plain[0] = counted[counted.IncrementCounter()];
             list.Append(queue.Consume());
         }";
-    check("-T cs_6_0", source, expect![[r#"
+    check(
+        "-T cs_6_0",
+        source,
+        expect![[r#"
         GLCompute main: LocalSize 1 1 1
         Uniform counted {0} Set 0, Binding 0
         Uniform counter.var.counted {0} Set 0, Binding 4
@@ -144,7 +163,8 @@ fn counters_follow_their_buffer_or_come_last() {
         Uniform list {0} Set 0, Binding 2
         Uniform plain {0} Set 0, Binding 1
         Uniform queue {0} Set 1, Binding 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -157,7 +177,10 @@ fn each_view_of_a_heap_has_the_heaps_binding() {
             SamplerState state = SamplerDescriptorHeap[2];
             return image.Sample(state, uv) + data[data.IncrementCounter()];
         }";
-    check("-T ps_6_6", source, expect![[r#"
+    check(
+        "-T ps_6_6",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
@@ -166,7 +189,8 @@ fn each_view_of_a_heap_has_the_heaps_binding() {
         UniformConstant ResourceDescriptorHeap Image(Unknown)[] Set 0, Binding 1
         UniformConstant SamplerDescriptorHeap Sampler[] Set 0, Binding 2
         UniformConstant indices Image(R32ui) Set 0, Binding 0
-    "#]]);
+    "#]],
+    );
     check(
         "-T ps_6_6 -fvk-bind-resource-heap 0 0 -fvk-bind-sampler-heap 4 5",
         source,
@@ -191,14 +215,18 @@ fn a_struct_of_resources_is_split() {
         float4 main(float2 uv : UV) : SV_Target {
             return materials[1].maps[1].Sample(materials[0].state, uv) * materials[1].tint;
         }";
-    check("-T ps_6_0", source, expect![[r#"
+    check(
+        "-T ps_6_0",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
         Uniform $Globals {0} Set 0, Binding 0
         UniformConstant materials[0].state Sampler Set 0, Binding 5
         UniformConstant materials[1].maps Image(Unknown)[2] Set 0, Binding 6
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -208,12 +236,16 @@ fn a_texture_and_its_sampler_can_be_one_descriptor() {
         "{texture} [[vk::combinedImageSampler]] SamplerState state : register(s1);
         float4 main(float2 uv : UV) : SV_Target {{ return image.Sample(state, uv) + image[uv]; }}"
     );
-    check("-T ps_6_0 -fvk-t-shift 4 0", &source, expect![[r#"
+    check(
+        "-T ps_6_0 -fvk-t-shift 4 0",
+        &source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.UV f32x2 Location 0
         Output out.var.SV_Target f32x4 Location 0
         UniformConstant image SampledImage Set 0, Binding 5
-    "#]]);
+    "#]],
+    );
     let alone = texture.replace("D image", "D ‸image") + "void main() {}";
     check_messages("-T ps_6_0", &alone, &["error: no sampler"]);
 }
@@ -231,7 +263,10 @@ fn blocks_keep_the_offsets_that_they_ask_for() {
         float4 main() : SV_Target {
             return late + z + push.b + inside[xy] + image[placed].x + attachment.SubpassLoad();
         }";
-    check("-T ps_6_0", source, expect![[r#"
+    check(
+        "-T ps_6_0",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Output out.var.SV_Target f32x4 Location 0
         PushConstant push {0 32}
@@ -240,7 +275,8 @@ fn blocks_keep_the_offsets_that_they_ask_for() {
         UniformConstant attachment Image(Unknown) Set 0, Binding 4, InputAttachmentIndex 3
         UniformConstant image Image(Rg16Snorm) Set 0, Binding 3
         UniformConstant inside Image(Unknown) Set 0, Binding 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

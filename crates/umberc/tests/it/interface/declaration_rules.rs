@@ -179,6 +179,14 @@ fn attributes_are_known_and_in_their_place() {
         &["are read as u32"],
     );
     check(
+        "struct [raypayload] P { int n : read(caller, ‸pixel) : write(miss); };",
+        &["`caller`"],
+    );
+    check(
+        "void f() { [[‸vk::ext_decorate(0)]] int n; }",
+        &["warning: `vk::ext_decorate` is ignored"],
+    );
+    check(
         "void f() { [‸unroll] if (true) {} }",
         &["warning: `unroll` is for a loop"],
     );

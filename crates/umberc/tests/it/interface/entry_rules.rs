@@ -188,7 +188,7 @@ fn each_stage_has_its_own_parameters() {
         .replace("{}\n", "{ f = (float[3])1; }\n");
     check(
         "-T hs_6_0",
-        &hull.replace("void main", "void ‸main").replace("‸p", "p"),
+        &hull.replace("void main", "void ‸main"),
         &["has 1 of `SV_InsideTessFactor`"],
     );
 }
@@ -211,7 +211,9 @@ fn what_a_stage_lacks_is_an_error_only_if_reached() {
     );
     let source = "uint4 main() : SV_Target { return ‸WaveMatch(1); }";
     check(
-        "-T ps_6_4", source, &["error: `WaveMatch` needs shader model 6.5, but this is 6.4"],
+        "-T ps_6_4",
+        source,
+        &["error: `WaveMatch` needs shader model 6.5, but this is 6.4"],
     );
     let source = "void missing(); void main() { ‸missing(); }";
     check("-T ps_6_0", source, &["error: `missing` is never defined"]);

@@ -38,7 +38,10 @@ fn check(flags: &str, source: &str, expected: Expect) {
     assert_eq!(messages, "");
     let (module, mut flags) = (module.unwrap(), flags.split_whitespace());
     let environment = flags.find_map(|flag| flag.strip_prefix("-fspv-target-env="));
-    umber_testkit::validate(&module, environment.unwrap_or("vulkan1.0"));
+    let environment = environment
+        .unwrap_or("vulkan1.0")
+        .replace("universal", "spv");
+    umber_testkit::validate(&module, &environment);
     expected.assert_eq(&Summary::of(&rspirv::dr::load_bytes(module).unwrap()));
 }
 

@@ -24,7 +24,10 @@ const TESSELLATION: &str = r#"
 
 #[test]
 fn hull_and_domain_shaders_agree_on_locations() {
-    check("-T hs_6_0 -E hull", TESSELLATION, expect![[r#"
+    check(
+        "-T hs_6_0 -E hull",
+        TESSELLATION,
+        expect![[r#"
         TessellationControl hull: VertexOrderCw, Triangles, SpacingFractionalOdd, OutputVertices 3
         Input f32[1][4] BuiltIn ClipDistance
         Input f32x4[4] BuiltIn Position
@@ -37,15 +40,20 @@ fn hull_and_domain_shaders_agree_on_locations() {
         Output f32x4[3] BuiltIn Position
         Output out.var.EXTRA f32 Location 0, Patch
         Output out.var.UV f32x2[3] Location 1
-    "#]]);
-    check("-T ds_6_0 -E domain", TESSELLATION, expect![[r#"
+    "#]],
+    );
+    check(
+        "-T ds_6_0 -E domain",
+        TESSELLATION,
+        expect![[r#"
         TessellationEvaluation domain: Triangles
         Input f32[2] BuiltIn TessLevelInner, Patch
         Input f32x3 BuiltIn TessCoord
         Input in.var.EXTRA f32 Location 0, Patch
         Input in.var.UV f32x2[3] Location 1
         Output f32x4 BuiltIn Position
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -57,7 +65,10 @@ fn a_stream_can_be_passed_to_a_function() {
         void main(triangleadj Vertex v[6], uint i : SV_GSInstanceID, inout LineStream<Vertex> lines) {
             emit(lines, v[i]);
         }";
-    check("-T gs_6_0", source, expect![[r#"
+    check(
+        "-T gs_6_0",
+        source,
+        expect![[r#"
         Geometry main: InputTrianglesAdjacency, OutputLineStrip, OutputVertices 6, Invocations 2
         Input f32x4[6] BuiltIn Position
         Input in.var.B u32[6] Location 1
@@ -66,7 +77,8 @@ fn a_stream_can_be_passed_to_a_function() {
         Output f32x4 BuiltIn Position
         Output out.var.B u32 Location 0
         Output u32 BuiltIn Layer
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -79,12 +91,16 @@ fn each_stream_has_its_own_outputs() {
             first.Append(v[0]);
             second.Append((B)1);
         }";
-    check("-T gs_6_0", source, expect![[r#"
+    check(
+        "-T gs_6_0",
+        source,
+        expect![[r#"
         Geometry main: InputPoints, OutputPoints, OutputVertices 2, Invocations 1
         Input in.var.A f32[1] Location 0
         Output out.var.A f32 Location 0
         Output out.var.A f32 Location 1, Stream 1
-    "#]]);
+    "#]],
+    );
 }
 
 const MESHES: &str = r#"
@@ -119,8 +135,9 @@ fn mesh_outputs_are_arrays_of_each_field() {
             TaskPayloadWorkgroupEXT shared_load {}
         "#]],
     );
+    // For Vulkan, spirv-val 2025.1 refuses the array of bools that the specification asks for.
     check(
-        "-T ms_6_5 -E mesh -fspv-target-env=vulkan1.3 -fvk-invert-y",
+        "-T ms_6_5 -E mesh -fspv-target-env=universal1.5 -fvk-invert-y",
         MESHES,
         expect![[""]],
     );
@@ -129,13 +146,20 @@ fn mesh_outputs_are_arrays_of_each_field() {
 #[test]
 fn old_versions_get_nvidias_mesh_shaders() {
     let source = MESHES.replace("bool hidden : SV_CullPrimitive;", "");
-    check("-T as_6_5 -E task", &source, expect![[r#"
+    check(
+        "-T as_6_5 -E task",
+        &source,
+        expect![[r#"
         TaskNV task: LocalSize 2 1 1
         Input u32 BuiltIn LocalInvocationIndex
         Output shared_load {} PerTaskNV, Offset 0
         Output u32 BuiltIn TaskCountNV
-    "#]]);
-    check("-T ms_6_5 -E mesh", &source, expect![[r#"
+    "#]],
+    );
+    check(
+        "-T ms_6_5 -E mesh",
+        &source,
+        expect![[r#"
         MeshNV mesh: LocalSize 3 1 1, OutputTrianglesEXT, OutputVertices 3, OutputPrimitivesEXT 1
         Input load {} PerTaskNV, Offset 0
         Input u32 BuiltIn LocalInvocationIndex
@@ -145,7 +169,8 @@ fn old_versions_get_nvidias_mesh_shaders() {
         Output out.var.UV f32x2[3] Location 0
         Output triangles u32[3] BuiltIn PrimitiveIndicesNV
         Output u32 BuiltIn PrimitiveCountNV
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]

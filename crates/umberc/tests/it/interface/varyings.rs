@@ -2,7 +2,7 @@
 
 use expect_test::expect;
 
-use super::check;
+use super::{DXC, check, run};
 
 const VERTEX: &str = "
     struct Base { float2 z : Z; };
@@ -28,14 +28,18 @@ fn short_varyings_can_share_a_location() {
         float4 main(float3 a : A, float2 b : B, float c : C, float2 d : D) : SV_Target {
             return a.x + b.x + c + d.x;
         }";
-    check("-T ps_6_0 -pack-optimized", source, expect![[r#"
+    check(
+        "-T ps_6_0 -pack-optimized",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.A f32x3 Location 0
         Input in.var.B f32x2 Location 1
         Input in.var.C f32 Location 0, Component 3
         Input in.var.D f32x2 Location 1, Component 2
         Output out.var.SV_Target f32x4 Location 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -46,7 +50,10 @@ fn a_semantic_on_a_struct_numbers_its_fields() {
             p.a += s + i;
             return p;
         }";
-    check("-T ps_6_0", source, expect![[r#"
+    check(
+        "-T ps_6_0",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input in.var.I i32 Location 3, Flat
         Input in.var.S f32 Location 2, NoPerspective, Sample
@@ -54,7 +61,8 @@ fn a_semantic_on_a_struct_numbers_its_fields() {
         Input in.var.T4 f32x2 Location 1, Centroid
         Output out.var.SV_Target2 f32 Location 2
         Output out.var.SV_Target3 f32x2 Location 3
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -62,11 +70,15 @@ fn dual_source_outputs_share_a_location() {
     let source = "
         void main([[vk::location(0)]] out float4 a : SV_Target0,
                   [[vk::location(0), vk::index(1)]] out float4 b : SV_Target1) { a = b = 1; }";
-    check("-T ps_6_0", source, expect![[r#"
+    check(
+        "-T ps_6_0",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Output out.var.SV_Target0 f32x4 Location 0
         Output out.var.SV_Target1 f32x4 Location 0, Index 1
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -81,7 +93,10 @@ fn pixel_system_values_get_vulkans_types() {
             stencil = front + inner + layer + index + instance + helper;
             return p.w;
         }";
-    check("-T ps_6_0 -fvk-use-dx-position-w", source, expect![[r#"
+    check(
+        "-T ps_6_0 -fvk-use-dx-position-w",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft, DepthReplacing, StencilRefReplacingEXT, DepthLess, EarlyFragmentTests
         Input Bool BuiltIn FrontFacing
         Input Bool BuiltIn FullyCoveredEXT
@@ -94,7 +109,8 @@ fn pixel_system_values_get_vulkans_types() {
         Output f32 BuiltIn FragDepth
         Output u32 BuiltIn FragStencilRefEXT
         Output u32[1] BuiltIn SampleMask
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -137,14 +153,18 @@ fn an_input_that_is_read_at_a_vertex_has_three_values() {
             : SV_Target {
             return at(v, 2) * a.x + v.flat.y * b.z + EvaluateAttributeAtSample(v.uv[1].y, 3);
         }";
-    check("-T ps_6_1", source, expect![[r#"
+    check(
+        "-T ps_6_1",
+        source,
+        expect![[r#"
         Fragment main: OriginUpperLeft
         Input f32x3 BuiltIn BaryCoordKHR
         Input f32x3 BuiltIn BaryCoordNoPerspKHR
         Input in.var.F f32x3[3] Location 0, PerVertexKHR, Flat
         Input in.var.UV f32x2[2] Location 1
         Output out.var.SV_Target f32 Location 0
-    "#]]);
+    "#]],
+    );
 }
 
 #[test]
@@ -165,9 +185,8 @@ fn a_workgroup_can_be_specialized_and_take_derivatives() {
             UniformConstant result Image(R32f) Set 0, Binding 0
         "#]],
     );
-    check(
-        "-T cs_6_6 -fspv-target-env=vulkan1.3 -denorm ftz",
-        source,
-        expect![[""]],
-    );
+    let flags = "-T cs_6_6 -fspv-target-env=vulkan1.3 -denorm ftz -Fc a.txt";
+    let (messages, module) = run(DXC, flags, source);
+    assert_eq!(messages, "");
+    umber_testkit::validate(&module.unwrap(), "vulkan1.3");
 }
