@@ -139,7 +139,17 @@ fn mesh_outputs_are_arrays_of_each_field() {
     check(
         "-T ms_6_5 -E mesh -fspv-target-env=universal1.5 -fvk-invert-y",
         MESHES,
-        expect![[""]],
+        expect![[r#"
+            MeshEXT mesh: LocalSize 3 1 1, OutputTrianglesEXT, OutputVertices 3, OutputPrimitivesEXT 1
+            Input u32 BuiltIn LocalInvocationIndex
+            Output Bool[1] BuiltIn CullPrimitiveEXT, PerPrimitiveEXT
+            Output f32[2][3] BuiltIn ClipDistance
+            Output f32x4[3] BuiltIn Position
+            Output out.var.ID u32[1] Location 1, PerPrimitiveEXT
+            Output out.var.UV f32x2[3] Location 0
+            Output triangles u32x3[1] BuiltIn PrimitiveTriangleIndicesEXT
+            TaskPayloadWorkgroupEXT load {}
+        "#]],
     );
 }
 

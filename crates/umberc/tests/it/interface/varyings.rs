@@ -14,11 +14,36 @@ const VERTEX: &str = "
 
 #[test]
 fn locations_follow_declarations_or_names() {
-    check("-T vs_6_0", VERTEX, expect![[""]]);
+    check(
+        "-T vs_6_0",
+        VERTEX,
+        expect![[r#"
+        Vertex main: 
+        Input in.var.A u32x2[2] Location 7
+        Input in.var.B f64x3 Location 4
+        Input in.var.BOTH u32 Location 9
+        Input in.var.M f32x2x3 Location 1
+        Input in.var.Z f32x2 Location 0
+        Output f32x4 BuiltIn Position
+        Output out.var.BOTH u32 Location 1
+        Output out.var.OUT1 f32 Location 0
+    "#]],
+    );
     check(
         "-T vs_6_0 -fvk-stage-io-order=alpha -fspv-preserve-interface",
         VERTEX,
-        expect![[""]],
+        expect![[r#"
+            Vertex main: 
+            Input in.var.A u32x2[2] Location 0
+            Input in.var.B f64x3 Location 2
+            Input in.var.BOTH u32 Location 4
+            Input in.var.M f32x2x3 Location 5
+            Input in.var.U f32 Location 8
+            Input in.var.Z f32x2 Location 9
+            Output f32x4 BuiltIn Position
+            Output out.var.BOTH u32 Location 0
+            Output out.var.OUT1 f32 Location 1
+        "#]],
     );
 }
 
