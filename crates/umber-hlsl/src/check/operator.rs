@@ -2,7 +2,7 @@
 
 use umber_base::{Diagnostic, Reported, Span};
 use umber_hir::ExprKind;
-use umber_types::Op;
+use umber_types::{ConstId, Op};
 
 use super::{Access, Checked, Checker, Ty, TyKind, Value, reshapes};
 use crate::ast::{self, BinaryOp, UnaryOp};
@@ -182,12 +182,39 @@ impl Checker<'_> {
         } else {
             self.convert(right, ty)?
         };
+        if matches!(op, BinaryOp::Div | BinaryOp::Rem) && !scalar.is_float() {
+            self.warn_of_zero_divisor(right, span);
+        }
         let result = if op.is_comparison() {
             ty.with_element(Scalar::Bool)
         } else {
             ty
         };
         Ok(self.op(operation(op), result, &[left, right], span))
+    }
+
+    fn warn_of_zero_divisor(&mut self, divisor: Value, span: Span) {
+        let is_run = self.frame.is_reached && !self.frame.is_unevaluated;
+        if self
+            .as_constant(divisor)
+            .is_some_and(|divisor| is_run && self.has_zero(divisor))
+        {
+            let message = "this divides an integer by zero, so its result is undefined";
+            self.diagnostics
+                .warning("umber-division-by-zero", span, message);
+        }
+    }
+
+    fn has_zero(&mut self, constant: ConstId) -> bool {
+        let parts = self
+            .types
+            .part_count(self.types.type_of(constant))
+            .unwrap_or(0);
+        self.types.is_zero(constant)
+            || (0..parts).any(|index| {
+                let part = self.types.part_of(constant, index);
+                self.has_zero(part)
+            })
     }
 
     fn short_circuit(

@@ -134,6 +134,15 @@ impl Checker<'_> {
 
     fn effect(&mut self, id: ast::ExprId) -> Checked<hir::ExprId> {
         let value = self.expr(id)?;
+        if let ast::Expr {
+            kind: ast::ExprKind::Binary(ast::BinaryOp::Eq, ..),
+            span,
+        } = self.ast[id]
+        {
+            let message = "nothing uses the result of this comparison: `=` assigns";
+            self.diagnostics
+                .warning("umber-unused-comparison", span, message);
+        }
         Ok(self.concrete(value).expr)
     }
 

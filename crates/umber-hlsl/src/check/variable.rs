@@ -4,7 +4,7 @@
 
 use umber_base::{List, Name, Reported};
 use umber_hir::{self as hir, ExprKind as Hir, StmtKind};
-use umber_types::{Global, GlobalFlags, Hint, Role};
+use umber_types::{Contains, Global, GlobalFlags, Hint, Role};
 
 use super::decl::alias;
 use super::modifiers::Site;
@@ -62,7 +62,11 @@ impl Checker<'_> {
         let Some(init) = declarator.init else {
             return self.resolve_type(auto);
         };
-        let value = self.unevaluated(|checker| checker.expr(init))?;
+        // The initializer is checked again, so its warnings come then.
+        let value = match self.unevaluated(|checker| checker.trial(|checker| checker.expr(init))) {
+            Some(value) => value,
+            None => self.expr(init)?,
+        };
         let ty = self.concrete(value).ty;
         self.modify(ty.into(), &self.ast[auto])
     }
@@ -74,6 +78,19 @@ impl Checker<'_> {
         declarator: &Declarator,
         attributes: List<Attribute>,
     ) -> Checked<Variable> {
+        let coherence = base.modifiers & Modifiers::COHERENCE;
+        if !coherence.is_empty()
+            && self
+                .as_object(self.innermost(base.ty))
+                .is_none_or(|(kind, _)| kind.register() != Some(b'u'))
+        {
+            let message = format!(
+                "`{}` needs a writable resource, not `{}`",
+                coherence.spelling(),
+                self.show(base.ty)
+            );
+            return Err(self.error(declarator.ident.span, message));
+        }
         Ok(Variable {
             ident: declarator.ident,
             ty: self.with_dimensions(base.ty, declarator.dimensions)?,
@@ -146,6 +163,15 @@ impl Checker<'_> {
         let span = self.ast[init].span;
         if !matches!(self.ast[init].kind, ExprKind::List(_)) {
             let value = self.expr(init)?;
+            if matches!(self.ast[init].kind, ExprKind::Comma(..))
+                && self.leaf_count(value.ty) < self.leaf_count(variable.ty)
+            {
+                let message = format!(
+                    "only the last of these values is used: write `{}(...)`",
+                    self.show(variable.ty)
+                );
+                self.diagnostics.warning("comma-in-init", span, message);
+            }
             if matches!(self.kind(value.ty), TyKind::Array(element, _) if Some(element) == open_element)
             {
                 variable.ty = value.ty;
@@ -304,6 +330,17 @@ impl Checker<'_> {
     pub fn private_global(&mut self, mut variable: Variable) -> Checked<Value> {
         let init = self.initial_value(&mut variable)?;
         if variable.modifiers.contains(Modifiers::GROUPSHARED) {
+            let lowered = self.lower(variable.ty);
+            if self
+                .types
+                .contains(lowered, Contains::HANDLE | Contains::RAY_QUERY)
+            {
+                let message = format!(
+                    "`groupshared` memory holds plain data, which `{}` is not",
+                    self.show(variable.ty)
+                );
+                return Err(self.error(variable.ident.span, message));
+            }
             if let Some(init) = init {
                 let message = "`groupshared` memory starts unwritten: this initializer is ignored";
                 self.diagnostics

@@ -49,7 +49,7 @@ fn enums() {
          IS(C == 6 && Plain::B == 5 && (uint64_t)Scoped::B == (1ull << 40) + 1 && sizeof(Scoped) == 8);
          enum Wrong : /*error: based on an integer*/float { X };
          void f(Plain p, Scoped s) {
-             int i = p; p = (Plain)i; p = A | B; s == Scoped::A;
+             int i = p; p = (Plain)i; p = A | B; i = s == Scoped::A;
              p = /*error: can't be converted*/1; i = /*error: can't be converted*/s; s /*error: can't combine*/== 1;
          }",
     );
@@ -99,6 +99,7 @@ fn modifiers_fit_their_declaration() {
          void f(in /*error: repeats*/inout float x) { groupshared /*error: can't be `groupshared`*/int y; out /*error: can't be `out`*/int z; }
          void g(static /*error: a parameter can't be `static`*/float x); void h(uniform out /*error: exclude*/float x);
          void i(nointerpolation linear /*error: exclude*/float x); void j(vertices /*error: needs `out`*/float x[3]);
+         groupshared Texture2D /*error: holds plain data*/l; globallycoherent Texture2D /*error: writable resource*/m;
          static void /*error: can't be `void`*/k;",
     );
 }

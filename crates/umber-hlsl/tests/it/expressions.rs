@@ -139,6 +139,16 @@ fn operators_refuse_other_types() {
 }
 
 #[test]
+fn likely_mistakes_get_a_warning() {
+    check_statements(
+        "i = i /*warning: by zero*// 0; i3 /*warning: by zero*/%= int3(1, 0, 2); f = f / 0;
+         const int none = 0; if (none) i /= none;
+         i /*warning: `=` assigns*/== 1;
+         float2 v = (1/*warning: write `float2(...)`*/, 2);",
+    );
+}
+
+#[test]
 fn only_places_are_written() {
     check(
         "float uniform_value; struct S { float2 v[2]; void set() const { v[0]./*error: `const`*/x = 1; } };

@@ -90,6 +90,10 @@ impl Draft {
             self.job.paths.preprocessed = Some(self.inputs.remove(index).1);
         }
         self.inputs.dedup_by(|a, b| a.1 == b.1);
+        // DXC reads only the last, so scripts get away with stray words. Two files are a mistake.
+        let last = self.inputs.pop();
+        self.inputs.retain(|(_, path)| path.extension().is_some());
+        self.inputs.extend(last);
         match &self.inputs[..] {
             [] => Err("name a source file; `umber dxc --help` lists the options".into()),
             [(_, only)] => {
