@@ -220,7 +220,7 @@ impl Writer<'_, '_> {
         match op {
             Op::Nop | Op::Parameter => return,
             Op::Case | Op::Else => return self.begin_arm(id),
-            Op::End => return self.end(id),
+            Op::End => return self.end(),
             _ if !self.flow.is_open() => return debug_assert!(op.is(Traits::TERMINATOR)),
             _ => self.asm.mark_line(),
         }
@@ -476,7 +476,7 @@ impl Writer<'_, '_> {
 
 /// Joins.
 impl Writer<'_, '_> {
-    fn end(&mut self, id: InstId) {
+    fn end(&mut self) {
         let Some(frame) = self.flow.frames.pop() else {
             return;
         };
@@ -502,7 +502,7 @@ impl Writer<'_, '_> {
             self.branch(Spv::Unreachable, &[]);
         }
         if frame.kind == Kind::WrappedIf {
-            self.end(id);
+            self.end();
         }
     }
 

@@ -1,6 +1,7 @@
 //! IR as text in, a validated module out. What the modules compute is tested through the command.
 
 mod flow;
+mod images;
 mod memory;
 mod operations;
 mod requirements;
