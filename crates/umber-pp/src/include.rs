@@ -149,6 +149,9 @@ impl Preprocessor<'_> {
             let message = format!("files are included more than {} times", limits::INCLUSIONS);
             return self.fatal(included_at, message);
         }
+        // A first reading is bounded by the file's size. Further ones count roughly as they cost.
+        let is_repeated = self.known_files.contains_key(&Arc::as_ptr(&file));
+        let cost = 4 * file.directives.len() + file.source.text().len() / 32;
         let known = self.known_files.entry(Arc::as_ptr(&file));
         let known = known.or_insert_with(|| KnownFile {
             id: self.sources.add_file(file.source.clone()),
@@ -162,7 +165,7 @@ impl Preprocessor<'_> {
         if let Some(fault) = file.fault {
             return self.fatal(Span(base.0 + fault.offset as u32), fault.message);
         }
-        if !self.charge(0, included_at) {
+        if !self.charge(if is_repeated { cost } else { 0 }, included_at) {
             return;
         }
         let cursor = Cursor {

@@ -61,6 +61,8 @@ fn endless_inclusion_stops() {
     check_stops(&[("a", "#include \"a\"")], "includes nest past the limit");
     let doubling = "#if __INCLUDE_LEVEL__ < 40\n#include \"a\"\n#include \"a\"\n#endif";
     check_stops(&[("a", doubling)], "included more than");
+    let large = format!("{doubling}\n#if 0\n{}#endif", "#undef A\n".repeat(1000));
+    check_stops(&[("a", &large)], "expand past the limit");
 }
 
 #[test]
