@@ -30,12 +30,10 @@ fn identity(path: &Path, _: &fs::Metadata) -> Identity {
     fs::canonicalize(path).unwrap_or_else(|_| path.into())
 }
 
-pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    let of = |path| {
-        let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file);
-        metadata.map(|metadata| identity(path, &metadata))
-    };
-    of(a).is_some_and(|a| Some(a) == of(b))
+/// `None` unless it is a plain file.
+fn identity_of_file(path: &Path) -> Option<Identity> {
+    let metadata = fs::metadata(path).ok().filter(fs::Metadata::is_file);
+    metadata.map(|metadata| identity(path, &metadata))
 }
 
 /// Reads a file into `buffer`, and gives its text: UTF-8, unless a byte order mark says otherwise.
@@ -80,8 +78,17 @@ impl<'a> Disk<'a> {
         }
     }
 
-    pub fn into_files_read(self) -> Vec<PathBuf> {
-        self.read
+    pub fn files_read(&self) -> &[PathBuf] {
+        &self.read
+    }
+
+    pub fn has_read(&self, path: &Path) -> bool {
+        identity_of_file(path).is_some_and(|identity| self.by_identity.contains_key(&identity))
+    }
+
+    /// Its pages are already mapped, which makes them the cheapest for the next phase to use.
+    pub fn free_buffer(&mut self) {
+        self.buffer = Vec::new();
     }
 
     pub fn load(&mut self, path: &Path) -> io::Result<Arc<ScannedFile>> {
@@ -118,7 +125,7 @@ impl<'a> Disk<'a> {
         name: &str,
     ) -> Result<Option<Arc<ScannedFile>>, String> {
         let mut matches = matches_in_any_case(&path);
-        matches.dedup_by(|a, b| is_same_file(a, b));
+        matches.dedup_by_key(|path| identity_of_file(path));
         match &matches[..] {
             [] => Ok(None),
             [only] => self.try_path(only.clone()),

@@ -1,7 +1,7 @@
 //! The way from a job to its report.
 
 use std::fmt::Write;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use umber_base::{Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
 use umber_ir::Folding;
@@ -21,7 +21,7 @@ pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
         types: Types::default(),
         diagnostics: Diagnostics::default(),
         pragmas: Vec::new(),
-        files_read: Vec::new(),
+        disk: Disk::new(&settings.include_folders),
         trace: Trace::new(settings.reports_times),
     };
     let outputs = compilation.outputs();
@@ -43,7 +43,7 @@ struct Compilation<'a> {
     types: Types,
     diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
-    files_read: Vec<PathBuf>,
+    disk: Disk<'a>,
     trace: Trace,
 }
 
@@ -78,7 +78,7 @@ impl Compilation<'_> {
         };
         if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
             let target = paths.module.as_ref().or(paths.header.as_ref());
-            let rule = formats::depfile(target.unwrap_or(&settings.input), &self.files_read);
+            let rule = formats::depfile(target.unwrap_or(&settings.input), self.disk.files_read());
             outputs.push(Output::new(paths.depfile.as_deref(), rule));
         }
         Ok(outputs)
@@ -86,8 +86,7 @@ impl Compilation<'_> {
 
     fn preprocess(&mut self) -> Result<Preprocessed, Reported> {
         let settings = self.settings;
-        let mut disk = Disk::new(&settings.include_folders);
-        let main = disk.load(&settings.input);
+        let main = self.disk.load(&settings.input);
         let main = main.map_err(|error| self.fail(files::unreadable(&settings.input, &error)))?;
         let options = umber_pp::Options {
             defines: &predefined::defines(settings),
@@ -98,16 +97,17 @@ impl Compilation<'_> {
             glsl: None,
         };
         let Self {
+            disk,
             sources,
             names,
             diagnostics,
             ..
         } = self;
-        let tokens = umber_pp::preprocess(main, options, &mut disk, sources, names, diagnostics);
+        let tokens = umber_pp::preprocess(main, options, disk, sources, names, diagnostics);
         self.pragmas.clone_from(&tokens.pragmas);
-        self.files_read = disk.into_files_read();
+        disk.free_buffer();
         if settings.lists_includes {
-            for file in &self.files_read[1..] {
+            for file in &disk.files_read()[1..] {
                 _ = writeln!(self.trace.text, "include: {}", file.display());
             }
         }
@@ -186,25 +186,24 @@ impl Compilation<'_> {
     }
 
     /// A slip such as `-Fo shader.hlsl` must not cost anyone their source.
-    fn refuse_to_overwrite_sources(&mut self, outputs: &[Output]) {
-        let paths = outputs.iter().filter_map(Output::path);
-        let mut existing = paths.filter(|path| path.is_file());
-        let source = existing.find(|path| {
-            self.files_read
-                .iter()
-                .any(|file| files::is_same_file(path, file))
-        });
-        if let Some(path) = source {
+    fn replaces_source(&mut self, path: &Path) -> bool {
+        let is_source = self.disk.has_read(path);
+        if is_source {
             self.fail(format!(
                 "the output `{}` would replace a source file",
                 path.display()
             ));
         }
+        is_source
     }
 
     fn report(mut self, outputs: Result<Vec<Output>, Reported>, colour: bool) -> Report {
         let settings = self.settings;
-        self.refuse_to_overwrite_sources(outputs.as_deref().unwrap_or_default());
+        for path in outputs.iter().flatten().filter_map(Output::path) {
+            self.replaces_source(path);
+        }
+        let log = settings.paths.messages.as_deref();
+        let log = log.filter(|path| !self.replaces_source(path));
         let mut diagnostics = self.diagnostics.into_vec();
         settings
             .warnings
@@ -214,11 +213,9 @@ impl Compilation<'_> {
         let mut outputs = outputs.ok().filter(|_| succeeded).unwrap_or_default();
 
         let mut options = settings.messages;
-        options
-            .colour
-            .get_or_insert(colour && settings.paths.messages.is_none());
+        options.colour.get_or_insert(colour && log.is_none());
         let mut messages = render::render(&diagnostics, &self.sources, &self.names, options);
-        if let Some(path) = &settings.paths.messages {
+        if let Some(path) = log {
             let text = if succeeded {
                 std::mem::take(&mut messages)
             } else {

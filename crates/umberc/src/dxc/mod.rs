@@ -41,11 +41,8 @@ pub(crate) fn parse(
         settings.hlsl.target = Target::Dxil;
     }
     let mut draft = Draft::new(settings);
-    let mut rest = arguments
-        .iter()
-        .map(String::as_str)
-        .filter(|a| !a.is_empty());
-    while let Some(argument) = rest.next() {
+    let mut rest = arguments.iter().map(String::as_str);
+    while let Some(argument) = rest.find(|argument| !argument.is_empty()) {
         match find(argument) {
             Some((row, joined)) => apply(row, argument, joined, &mut rest, &mut draft)?,
             None if argument.starts_with('-') => draft.unknown.push(argument.into()),
@@ -95,6 +92,8 @@ fn apply<'a>(
         return Err(format!("`{name}` must be followed by {}", row.values));
     }
     match row.effect {
+        // A script's `-I "$UNSET"`.
+        Effect::Text(_) if values[0].is_empty() => {}
         Effect::Flag(set) => set(draft),
         Effect::Text(set) => set(draft, values[0]),
         Effect::Parsed(set) => set(draft, &values).map_err(|fault| format!("`{name}`: {fault}"))?,

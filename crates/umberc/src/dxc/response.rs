@@ -39,24 +39,28 @@ pub(crate) fn expand(
 
 fn split(line: &str) -> Result<Vec<String>, &'static str> {
     let mut words = Vec::new();
-    let mut word = String::new();
+    let mut word: Option<String> = None;
     let mut is_quoted = false;
     let mut characters = line.chars().peekable();
     while let Some(character) = characters.next() {
         match character {
             '\0' => return Err("a null character: is this UTF-16 without a byte order mark?"),
-            '\\' if characters.next_if_eq(&'"').is_some() => word.push('"'),
-            '"' => is_quoted = !is_quoted,
-            '#' if words.is_empty() && word.is_empty() && !is_quoted => break,
-            _ if character.is_whitespace() && !is_quoted => {
-                words.extend((!word.is_empty()).then(|| std::mem::take(&mut word)));
+            '#' if words.is_empty() && word.is_none() => break,
+            '"' => {
+                is_quoted = !is_quoted;
+                word.get_or_insert_default();
             }
-            _ => word.push(character),
+            _ if character.is_whitespace() && !is_quoted => words.extend(word.take()),
+            _ => {
+                let escaped = characters.next_if(|&next| (character, next) == ('\\', '"'));
+                word.get_or_insert_default()
+                    .push(escaped.unwrap_or(character));
+            }
         }
     }
     if is_quoted {
         return Err("a quote is not closed on its line");
     }
-    words.extend((!word.is_empty()).then_some(word));
+    words.extend(word);
     Ok(words)
 }

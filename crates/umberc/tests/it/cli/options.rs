@@ -73,7 +73,7 @@ fn spellings_are_interchangeable() {
     folder.write("inner", "\u{FEFF}# the profile\r\n-T ps_6_0\r\n\r\n");
     folder.write(
         "outer",
-        "@inner -E shade \"-DSCALE=1 + 1 * 0\"\n\"my shader.hlsl\"",
+        "@inner -I \"\" -E shade \"-DSCALE=1 + 1 * 0\"\n\"my shader.hlsl\"",
     );
     let plain = folder.module("-T ps_6_0 -E shade -D SCALE=1 a.hlsl");
     let absolute = folder.path("a.hlsl").display().to_string();
@@ -83,6 +83,7 @@ fn spellings_are_interchangeable() {
         " /Tps_6_0  /Eshade /DSCALE -fspv-extension=KHR a.hlsl ",
         "-T vs_6_0 -T ps_6_0 -Od -O3 -E shade -D SCALE a.hlsl -Qunused-arguments -unheard-of",
         &format!("-T ps_6_0 -E shade -D SCALE {absolute}"),
+        "-I  -T ps_6_0 -E shade -D  -D SCALE a.hlsl",
         "@outer",
     ] {
         assert_eq!(folder.module(arguments), plain, "{arguments}");

@@ -75,6 +75,7 @@ fn a_failed_run_leaves_old_outputs_as_they_were() {
         "bad.hlsl -Fo a.spv -Fh a.h",
         "a.hlsl -Fo missing/a.spv -Fh a.h",
         "a.hlsl -Fo a.hlsl -Fh a.h",
+        "a.hlsl -Fo a.spv -Fe ./a.hlsl",
     ] {
         assert!(
             folder
