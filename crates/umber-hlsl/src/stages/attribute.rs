@@ -9,8 +9,9 @@ use umber_base::{Diagnostic, List, Name, Span};
 use umber_types::{ConstId, RawMark, RawOperands};
 
 use crate::ast;
-use crate::check::{Checked, Checker, Ty, closest};
+use crate::check::{Checked, Checker, Ty, Value, closest};
 use crate::options::Target;
+use crate::scalar::Scalar;
 
 bitflags! {
     /// What an attribute can stand before.
@@ -63,8 +64,8 @@ struct Row {
     key: Key,
     name: &'static str,
     subjects: Subjects,
-    /// A letter for each: `n` a number from 0, `f` a float, `c` any constant, `s` a string, `x`
-    /// anything. Those after `?` may be left out, and `*` repeats the last.
+    /// A letter for each: `n` a number from 0, `f` a float, `c` any constant, `s` a string, `v`
+    /// any `float4`. Those after `?` may be left out, and `*` repeats the last.
     arguments: &'static str,
 }
 
@@ -109,7 +110,7 @@ attributes! {
     MaxTessFactor "maxtessfactor" [FUNCTION] "f";
     MaxVertexCount "maxvertexcount" [FUNCTION] "n";
     Instance "instance" [FUNCTION] "n";
-    ClipPlanes "clipplanes" [FUNCTION] "x?xxxxx";
+    ClipPlanes "clipplanes" [FUNCTION] "v?vvvvv";
     NoInline "noinline" [FUNCTION] "";
     Experimental "experimental" [FUNCTION] "ss";
     RayPayload "raypayload" [STRUCT] "";
@@ -182,7 +183,7 @@ impl Row {
 
     fn argument(&self, index: usize) -> u8 {
         let letters = self.arguments.bytes().filter(u8::is_ascii_alphabetic);
-        letters.take(index + 1).last().unwrap_or(b'x')
+        letters.take(index + 1).last().unwrap_or(b'c')
     }
 }
 
@@ -192,7 +193,7 @@ pub enum Argument {
     Float(f32),
     Constant(ConstId),
     Text(Name),
-    Unchecked(ast::ExprId),
+    Value(Value),
 }
 
 #[derive(Clone, Debug)]
@@ -355,10 +356,12 @@ impl Checker<'_> {
 
     fn attribute_argument(&mut self, id: ast::ExprId, row: &Row, at: usize) -> Checked<Argument> {
         let letter = row.argument(at);
-        if letter == b'x' {
-            return Ok(Argument::Unchecked(id));
-        }
         let value = self.expr(id)?;
+        if letter == b'v' {
+            return self
+                .convert(value, Ty::lanes(Scalar::Float, 4))
+                .map(Argument::Value);
+        }
         let is_number = self
             .arithmetic(value.ty)
             .is_some_and(|(_, shape)| shape.count() == 1);

@@ -8,6 +8,7 @@ mod buffer;
 mod entry;
 mod global;
 mod modes;
+mod parameter;
 mod reach;
 mod register;
 mod resource;

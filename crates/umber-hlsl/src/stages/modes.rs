@@ -105,7 +105,8 @@ impl Checker<'_> {
                 }
                 continue;
             }
-            let is_single = attribute.stages().is_some() || key == Key::Shader;
+            let is_single =
+                attribute.stages().is_some() && key != Key::ClipPlanes || key == Key::Shader;
             match all.get(key).filter(|first| is_single && first.span != span) {
                 Some(first) if first.arguments == attribute.arguments => {}
                 Some(first) => {
@@ -168,7 +169,7 @@ impl Checker<'_> {
                     .modes
                     .push((interface.entry_points.len(), mark));
             }
-            Key::ClipPlanes => return Err(self.diagnostics.unsupported(it.span, "`clipplanes`")),
+
             _ => {}
         }
         Ok(())

@@ -16,6 +16,9 @@ use crate::options::Target;
 /// The most varyings that an entry point may have. No device takes a tenth of them.
 const MOST_VARYINGS: usize = 4096;
 
+/// Likewise, the most scalars in one parameter or result, with those of each vertex.
+const MOST_SCALARS: u32 = 1 << 18;
+
 #[derive(Clone, Copy)]
 pub enum Step {
     Field(RecordId, u32),
@@ -97,6 +100,16 @@ impl Checker<'_> {
         variable: &Variable,
         attributes: &Attributes,
     ) -> Checked<Vec<Leaf>> {
+        let scalars = self
+            .leaf_count(variable.ty)
+            .max(1)
+            .saturating_mul(port.count.unwrap_or(1));
+        if scalars > MOST_SCALARS {
+            return Err(self.error(
+                variable.ident.span,
+                "this is too large to pass between stages",
+            ));
+        }
         let mut walk = Walk {
             entry,
             port,
@@ -125,6 +138,11 @@ impl Checker<'_> {
         attributes: &Attributes,
         outer: &mut Option<Semantic>,
     ) -> Checked<()> {
+        if self.leaf_count(variable.ty) == 0
+            && self.as_record(self.innermost(variable.ty)).is_some()
+        {
+            return Ok(());
+        }
         let mut own = self.semantic_of(variable)?;
         if let (Some(outer), Some(own)) = (&outer, &own) {
             let message = format!(
@@ -235,7 +253,8 @@ impl Checker<'_> {
             {
                 return true;
             }
-            if let Some(record) = self.as_record(variable.ty) {
+            let is_varying = (1..=MOST_SCALARS).contains(&self.leaf_count(variable.ty));
+            if let Some(record) = self.as_record(variable.ty).filter(|_| is_varying) {
                 open.extend(
                     self.records[record]
                         .fields
@@ -546,6 +565,13 @@ impl Checker<'_> {
                 smooth.spelling()
             );
             return Err(self.error(span, message));
+        }
+        if port.at == Ports::MESH_PRIMITIVE_OUT && !smooth.is_empty() {
+            let message = format!(
+                "a primitive has one value, so it can't be `{}`",
+                smooth.spelling()
+            );
+            self.break_rule(Diagnostic::error(span, message));
         }
         if is_flat && builtin == Some(Builtin::Barycentrics) {
             return Err(self.error(span, "`SV_Barycentrics` can't be `nointerpolation`"));

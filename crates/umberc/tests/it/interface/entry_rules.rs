@@ -137,6 +137,10 @@ fn semantics_are_present_fitting_and_unique() {
         "an integer isn't interpolated",
     );
     pixel(
+        "void main(bool ‸a[1000000] : A) {}",
+        "too large to pass between stages",
+    );
+    pixel(
         "void main(Texture2D ‸a : A) {}",
         "can't pass between stages",
     );
@@ -172,6 +176,11 @@ fn each_stage_has_its_own_parameters() {
     let mesh = "struct V { float a : A; }; [numthreads(1, 1, 1)] [outputtopology(\"line\")]
         void main(out vertices V v[3], out indices uint3 ‸i[1]) {}";
     check("-T ms_6_5", mesh, &["`indices` are `uint2`"]);
+    let mesh = mesh.replace(
+        "uint3 ‸i[1]",
+        "uint2 i[1], out primitives centroid float ‸p[1] : P",
+    );
+    check("-T ms_6_5", &mesh, &["a primitive has one value"]);
     let miss = "struct P { int n; }; [shader(\"miss\")] void f(P ‸p) {}";
     check("-T lib_6_3", miss, &["takes just an `inout` payload"]);
     let hull = "struct V { float a : A; }; void patch(InputPatch<V, 2> ‸p) {}

@@ -227,3 +227,20 @@ fn a_library_has_each_function_with_a_stage() {
         "#]],
     );
 }
+
+#[test]
+fn a_geometry_shader_can_take_a_patch() {
+    let source = "
+        struct Vertex { float a : A; };
+        [maxvertexcount(1)]
+        void main(InputPatch<Vertex, 2> patch, inout PointStream<Vertex> s) { s.Append(patch[1]); }";
+    check(
+        "-T gs_6_0",
+        source,
+        expect![[r#"
+        Geometry main: InputLines, OutputPoints, OutputVertices 1, Invocations 1
+        Input in.var.A f32[2] Location 0
+        Output out.var.A f32 Location 0
+    "#]],
+    );
+}

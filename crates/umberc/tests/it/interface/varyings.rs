@@ -215,3 +215,21 @@ fn a_workgroup_can_be_specialized_and_take_derivatives() {
     assert_eq!(messages, "");
     umber_testkit::validate(&module.unwrap(), "vulkan1.3");
 }
+
+#[test]
+fn clip_planes_become_distances() {
+    let source = "
+        float4 near, sides[2];
+        [clipplanes(near, sides[1])] float4 main(float4 p : P) : SV_Position { return p; }";
+    check(
+        "-T vs_6_0",
+        source,
+        expect![[r#"
+        Vertex main: 
+        Input in.var.P f32x4 Location 0
+        Output f32[2] BuiltIn ClipDistance
+        Output f32x4 BuiltIn Position
+        Uniform $Globals {0 16} Set 0, Binding 0
+    "#]],
+    );
+}
