@@ -22,6 +22,19 @@ const FIXED: &[&str] = &[
     "__SHADER_STAGE_MESH=13",
     "__SHADER_STAGE_AMPLIFICATION=14",
     "__umber__",
+    // DXC has these from Clang, and headers that are shared with C++ branch on them.
+    "__clang__",
+    "__clang_major__=3",
+    "__clang_minor__=7",
+    "__clang_patchlevel__=0",
+    "__llvm__",
+    "__GNUC__=4",
+    "__GNUC_MINOR__=2",
+    "__GNUC_PATCHLEVEL__=1",
+    "__LITTLE_ENDIAN__",
+    "__BYTE_ORDER__=1234",
+    "__ORDER_LITTLE_ENDIAN__=1234",
+    "__ORDER_BIG_ENDIAN__=4321",
 ];
 
 fn stage_number(stage: Option<Stage>) -> u32 {

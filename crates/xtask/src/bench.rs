@@ -3,6 +3,7 @@
 //! Whole processes are timed, since that is what a build pays. The two take turns, so that a
 //! change in the machine's load meets both, and each job counts with its best time.
 
+use std::io::{Write, stdout};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -55,23 +56,28 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
         runs: matches.get_one("runs").copied().unwrap_or(1),
         has_peer: !matches.get_flag("alone"),
     };
-    println!(
+    writeln!(
+        stdout(),
         "{:>6} {:>10} {:>9} {:>10} {:>9} {:>8}",
-        "line", "umber ms", "umber MB", "peer ms", "peer MB", "ratio"
-    );
+        "line",
+        "umber ms",
+        "umber MB",
+        "peer ms",
+        "peer MB",
+        "ratio"
+    )?;
     let (mut totals, mut phases) = ([Cost::NONE; 2], Vec::new());
     for job in &jobs {
         let at_line = |error| format!("line {}: {error}", job.line);
         let costs = bench.costs(job).map_err(at_line)?;
-        bench.print_row(&job.line.to_string(), costs);
+        bench.print_row(&job.line.to_string(), costs)?;
         totals = [0, 1].map(|side| totals[side].then(costs[side]));
         if matches.get_flag("phases") {
             bench.add_phases(job, &mut phases).map_err(at_line)?;
         }
     }
-    bench.print_row("total", totals);
-    print_phases(&phases);
-    Ok(())
+    bench.print_row("total", totals)?;
+    print_phases(&phases)
 }
 
 fn read_jobs(path: &Path) -> Result<Vec<Job>> {
@@ -157,23 +163,34 @@ impl Bench {
         Ok(())
     }
 
-    fn print_row(&self, label: &str, [ours, theirs]: [Cost; 2]) {
+    fn print_row(&self, label: &str, [ours, theirs]: [Cost; 2]) -> Result<()> {
         let cells = |cost: Cost| {
             let megabytes = cost.memory as f64 / 1e6;
             format!("{:10.2} {megabytes:9.1}", cost.time.as_secs_f64() * 1e3)
         };
         if self.has_peer {
             let ratio = theirs.time.div_duration_f64(ours.time);
-            println!("{label:>6} {} {} {ratio:7.1}x", cells(ours), cells(theirs));
+            writeln!(
+                stdout(),
+                "{label:>6} {} {} {ratio:7.1}x",
+                cells(ours),
+                cells(theirs)
+            )?;
         } else {
-            println!("{label:>6} {}", cells(ours));
+            writeln!(stdout(), "{label:>6} {}", cells(ours))?;
         }
+        Ok(())
     }
 }
 
-fn print_phases(phases: &[(String, f64)]) {
+fn print_phases(phases: &[(String, f64)]) -> Result<()> {
     let total: f64 = phases.iter().map(|(_, time)| time).sum();
     for (phase, time) in phases {
-        println!("{time:17.2} ms {:5.1}%  {phase}", 100.0 * time / total);
+        writeln!(
+            stdout(),
+            "{time:17.2} ms {:5.1}%  {phase}",
+            100.0 * time / total
+        )?;
     }
+    Ok(())
 }
