@@ -26,7 +26,7 @@ pub trait Pass: Sized {
     /// Runs after the function's parameters are copied.
     fn begin(&mut self, _copy: &mut Copier) {}
 
-    /// Runs before each instruction that is needed, and before each construct as a whole.
+    /// Runs before each instruction and each whole construct, needed or not.
     fn before(&mut self, _copy: &mut Copier, _id: InstId) {}
 
     /// The lanes of a result that are needed. What has none is left out, a whole construct too.
@@ -216,8 +216,8 @@ impl<'a> Copier<'a> {
             let inst = &source[id];
             let opens = matches!(inst.op, Op::If | Op::Switch | Op::Loop | Op::Scope);
             let is_needed = inst.op.is(Traits::TERMINATOR) || !pass.needed(id).is_empty();
+            pass.before(self, id);
             if is_needed && !matches!(inst.op, Op::Nop | Op::Parameter) {
-                pass.before(self, id);
                 (self.builder.span, self.builder.flags) = (inst.span, inst.flags);
                 match inst.op {
                     Op::Repeat => break,

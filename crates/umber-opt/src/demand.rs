@@ -6,7 +6,9 @@
 
 use umber_base::{Id, IdVec};
 use umber_ir::{Builder, Function, InstId, Value};
-use umber_types::{GlobalId, Interface, LaneList, Op, Role, Traits, Type, TypeId, Types};
+use umber_types::{
+    GlobalFlags, GlobalId, Interface, LaneList, Op, Role, Traits, Type, TypeId, Types,
+};
 
 /// A bit for each lane of a vector or column of a matrix. Any other value is needed whole or not at all.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -97,12 +99,29 @@ pub(crate) fn of_effects(
     of_roots(function, interface, types, |id| match function[id].op {
         Op::Store => own_variable(function, interface, function.operands(id)[0]).is_none(),
         Op::Return => true,
-        // A loop that never ends stays: what follows it is `Unreachable`.
-        Op::Loop => function
-            .insts
-            .get(function.link(id).next())
-            .is_some_and(|next| next.op == Op::Unreachable),
+        Op::Loop => never_ends(function, id) || waits_for_others(function, interface, id),
         op => op.is(Traits::WRITES),
+    })
+}
+
+/// Such a loop stays, since what follows it is `Unreachable`.
+fn never_ends(function: &Function, opener: InstId) -> bool {
+    let after = function.insts.get(function.link(opener).next());
+    after.is_some_and(|inst| inst.op == Op::Unreachable)
+}
+
+/// A loop that reads what other threads change may do nothing but wait, and that is an effect.
+fn waits_for_others(function: &Function, interface: &Interface, opener: InstId) -> bool {
+    let changes = |global: GlobalId| {
+        interface.globals[global]
+            .flags
+            .intersects(GlobalFlags::COHERENT | GlobalFlags::VOLATILE)
+    };
+    opener.until(function.link(opener)).any(|id| {
+        matches!(function[id].op, Op::Load | Op::ImageRead)
+            && function
+                .global_of(function.operands(id)[0])
+                .is_some_and(changes)
     })
 }
 

@@ -209,3 +209,41 @@ fn buffers_may_alias_and_coherent_loads_are_repeated() {
         "#]],
     );
 }
+
+#[test]
+fn a_loop_that_waits_on_coherent_memory_stays() {
+    check(
+        "
+        global @flag: u32 = workgroup !COHERENT
+        function main() {
+          $0: loop {
+            %0: *u32 = global @flag
+            %1: u32 = load %0
+            %2: bool = ne %1, 0u
+            if %2 {
+              exit $0
+            } else {
+              exit
+            }
+            repeat
+          }
+          return
+        }",
+        expect![[r#"
+            function main() {
+              $0: loop {
+                %0: *u32 = global @flag
+                %1: u32 = load %0
+                %2: bool = ne %1, 0u
+                if %2 {
+                  exit $0
+                } else {
+                  exit
+                }
+                repeat
+              }
+              return
+            }
+        "#]],
+    );
+}

@@ -17,6 +17,7 @@ type Compiling<T> = Result<T, Problem>;
 
 struct Open {
     opener: InstId,
+    end: InstId,
     masks: Masks,
     /// The marker that ends the current region.
     next: InstId,
@@ -257,9 +258,11 @@ impl<'a> Compiler<'a> {
             Op::Exit | Op::Repeat => {
                 let opener = self.function.link(id);
                 let open = self.open.iter().rfind(|open| open.opener == opener);
-                let &Open { masks, start, .. } = open.expect("it names an enclosing construct");
+                let &Open {
+                    end, masks, start, ..
+                } = open.expect("it names an enclosing construct");
                 if inst.op == Op::Exit {
-                    self.pass(operands, self.function.end_of(opener))?;
+                    self.pass(operands, end)?;
                     Code::Exit {
                         masks,
                         skip: self.region_end(),
@@ -288,7 +291,8 @@ impl<'a> Compiler<'a> {
     fn open(&mut self, opener: InstId) -> Compiling<()> {
         let op = self.function[opener].op;
         let masks = self.allocate(2)?;
-        self.allocate_parameters(self.function.end_of(opener).next())?;
+        let end = self.function.end_of(opener);
+        self.allocate_parameters(end.next())?;
         if op == Op::Loop {
             self.allocate_parameters(opener.next())?;
             self.pass(self.function.operands(opener), opener)?;
@@ -296,6 +300,7 @@ impl<'a> Compiler<'a> {
         self.emit(Code::Open { masks });
         self.open.push(Open {
             opener,
+            end,
             masks,
             next: self.function.link(opener),
             start: self.here(),
