@@ -146,6 +146,12 @@ impl Checker<'_> {
         let Some((ty, count)) = self.indexed_type(base.ty) else {
             return base;
         };
+        if count == Some(0) {
+            let mut sequence = super::Sequence::new();
+            self.perform(&mut sequence, index);
+            let unwritten = self.temporary(&mut sequence, ty, None, span);
+            return self.after(sequence, unwritten).with_access(base.access);
+        }
         if count == Some(1) && base.ty.numeric().is_some() {
             let mut effects = super::Sequence::new();
             if !self.is_repeatable(index.expr) {

@@ -290,9 +290,10 @@ impl Checker<'_> {
             ));
         }
         self.require_complete(element, dimension.span)?;
+        let least = i128::from(!self.is_plain_data(element));
         let length = dimension
             .length
-            .map(|length| self.array_length(length))
+            .map(|length| self.array_length(length, least))
             .transpose()?;
         let array = self.array_type(element, length);
         self.require_shallow(array, dimension.span)?;
@@ -308,7 +309,7 @@ impl Checker<'_> {
         Ok(())
     }
 
-    fn array_length(&mut self, id: ast::ExprId) -> Checked<ConstId> {
+    fn array_length(&mut self, id: ast::ExprId, least: i128) -> Checked<ConstId> {
         let value = self.expr(id)?;
         let span = self.ast[id].span;
         let is_integer = self
@@ -316,7 +317,12 @@ impl Checker<'_> {
             .is_some_and(|(scalar, shape)| !scalar.is_float() && shape.count() == 1);
         let length = self.coerce(value, Ty::UINT);
         match (self.as_constant(length), self.as_integer(value)) {
-            (Some(length), Some(1..=0xffff_ffff) | None) if is_integer => Ok(length),
+            (Some(length), known)
+                if is_integer
+                    && known.is_none_or(|known| (least..=u32::MAX.into()).contains(&known)) =>
+            {
+                Ok(length)
+            }
             (_, Some(length)) => {
                 Err(self.error(span, format!("an array can't have {length} elements")))
             }

@@ -271,6 +271,11 @@ impl Checker<'_> {
     /// The element must be complete.
     pub fn array_type(&mut self, element: Ty, length: Option<ConstId>) -> Ty {
         let kind = TyKind::Array(element, length);
+        if length.is_some_and(|length| self.types.is_zero(length)) {
+            // No target has arrays without elements.
+            let nothing = self.types.tuple(&[]);
+            return self.intern(kind, nothing);
+        }
         let element = self.lower(element);
         let lowered = self.types.intern(match length {
             Some(length) => ir::Type::Array { element, length },

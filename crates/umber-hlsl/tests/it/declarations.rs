@@ -85,6 +85,7 @@ fn arrays_have_constant_lengths() {
     check(
         "int n; static const uint2 size = { 2, 3 };
          static int a[size.x][size.y]; IS(sizeof(a[0]) == 12);
+         struct Lights { float3 none[0]; int count; }; IS(sizeof(Lights) == 4); Texture2D textures[/*error: can't have 0*/0];
          static int b[/*error: must be a constant*/n], c[/*error: can't have -1*/-1], d[/*error: constant integer*/2.0];
          static int /*error: needs a length*/e[], f/*error: first dimension*/[2][] = { 1, 2 };",
     );
