@@ -53,6 +53,7 @@ pub struct Texture {
     pub(crate) layers: u32,
     pub(crate) mips: u32,
     pub(crate) samples: u32,
+    pub(crate) sparse: bool,
     pub(crate) texels: Vec<Value>,
     pub(crate) sampler: Sampler,
 }
@@ -65,6 +66,7 @@ impl Texture {
             layers: 1,
             mips: 1,
             samples: 1,
+            sparse: false,
             texels: Vec::new(),
             sampler: Sampler::NEAREST,
         }
@@ -81,6 +83,14 @@ impl Texture {
     /// Only a shader can fill such a texture, and it is read back as the mean of its samples.
     pub fn samples(self, samples: u32) -> Self {
         Self { samples, ..self }
+    }
+
+    /// Makes the texture sparse, with all of it mapped. Lavapipe has a status for such textures only.
+    pub fn sparse(self) -> Self {
+        Self {
+            sparse: true,
+            ..self
+        }
     }
 
     /// The sampler to use where the module has a combined image sampler.

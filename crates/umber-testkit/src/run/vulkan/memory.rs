@@ -219,13 +219,15 @@ impl Gpu {
             vk::ImageAspectFlags::COLOR => Use::COLOR_ATTACHMENT | Use::STORAGE,
             _ => Use::DEPTH_STENCIL_ATTACHMENT,
         };
-        let may_be_cube = matches!(texture.size[..], [w, h] if w == h) && texture.layers >= 6;
+        let mut flags = vk::ImageCreateFlags::empty();
+        if matches!(texture.size[..], [w, h] if w == h) && texture.layers >= 6 {
+            flags |= vk::ImageCreateFlags::CUBE_COMPATIBLE;
+        }
+        if texture.sparse {
+            flags |= vk::ImageCreateFlags::SPARSE_BINDING | vk::ImageCreateFlags::SPARSE_RESIDENCY;
+        }
         let info = vk::ImageCreateInfo::default()
-            .flags(if may_be_cube {
-                vk::ImageCreateFlags::CUBE_COMPATIBLE
-            } else {
-                Default::default()
-            })
+            .flags(flags)
             .image_type(vk::ImageType::from_raw(texture.size.len() as i32 - 1))
             .format(texture.format)
             .extent(extent(texture, 0))
@@ -247,15 +249,35 @@ impl Gpu {
             .dst_access_mask(vk::AccessFlags2::MEMORY_WRITE)
             .subresource_range(whole_range(texture))];
         let dependency = vk::DependencyInfo::default().image_memory_barriers(&to_general);
+        self.bind_memory(image, texture.sparse);
         unsafe {
-            let memory = self.allocate(self.device.get_image_memory_requirements(image));
             self.device
-                .bind_image_memory(image, memory, 0)
-                .expect("bound memory");
-            self.device
-                .cmd_pipeline_barrier2(self.commands, &dependency);
-        }
+                .cmd_pipeline_barrier2(self.commands, &dependency)
+        };
         image
+    }
+
+    fn bind_memory(&self, image: vk::Image, sparse: bool) {
+        let needs = unsafe { self.device.get_image_memory_requirements(image) };
+        let memory = self.allocate(needs);
+        if !sparse {
+            return unsafe { self.device.bind_image_memory(image, memory, 0) }
+                .expect("bound memory");
+        }
+        let whole = [vk::SparseMemoryBind::default()
+            .memory(memory)
+            .size(needs.size)];
+        let binds = [vk::SparseImageOpaqueMemoryBindInfo::default()
+            .image(image)
+            .binds(&whole)];
+        let info = vk::BindSparseInfo::default().image_opaque_binds(&binds);
+        unsafe {
+            let queue = self.device.get_device_queue(0, 0);
+            self.device
+                .queue_bind_sparse(queue, &[info], vk::Fence::null())
+                .expect("bound memory");
+            self.device.queue_wait_idle(queue).expect("an idle queue");
+        }
     }
 
     /// Records a copy of an image to a new buffer. Of multisampled ones, only `float4` images have one.
