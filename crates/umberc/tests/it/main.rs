@@ -3,3 +3,4 @@
 mod cli;
 mod expansions;
 mod interface;
+mod lowering;
