@@ -24,6 +24,8 @@ define_id!(pub LocalId);
 pub struct Module {
     pub interface: Interface,
     pub functions: IdVec<FunctionId, Function>,
+    /// The functions that were made from templates, in order.
+    pub instances: Vec<FunctionId>,
     pub locals: IdVec<LocalId, Local>,
     pub exprs: IdVec<ExprId, Expr>,
     pub stmts: IdVec<StmtId, Stmt>,

@@ -31,13 +31,13 @@ pub fn warn_of_unwritten(
         continues: Vec::new(),
         jumps: 0,
         reported: Vec::new(),
-        is_entry: false,
+        is_exempt: false,
         depth: 0,
     };
     let entries = called_by_entry_points(hir);
     for (id, function) in hir.functions.iter() {
         if let Some(body) = function.body {
-            walker.is_entry = entries.contains(&id);
+            walker.is_exempt = entries.contains(&id) || hir.instances.binary_search(&id).is_ok();
             walker.function(function, body);
         }
     }
@@ -79,8 +79,8 @@ struct Walker<'a> {
     jumps: u32,
     /// Each local of a function is reported once.
     reported: Vec<LocalId>,
-    /// Whether the function's `out` parameters are a stage's outputs.
-    is_entry: bool,
+    /// Whether DXC ignores the function's `out` parameters, as it does an entry's and a template's.
+    is_exempt: bool,
     depth: u32,
 }
 
@@ -136,7 +136,7 @@ impl Walker<'_> {
             // DXC sees just scalars that nothing writes, and its users expect silence elsewhere.
             let is_scalar = local.ty.shape().is_some_and(|(_, lanes)| lanes == 1);
             let is_plain = finding.is_whole && finding.is_certain && is_scalar;
-            let group = if is_plain && !self.is_entry {
+            let group = if is_plain && !self.is_exempt {
                 "parameter-usage"
             } else {
                 "umber-parameter-usage"

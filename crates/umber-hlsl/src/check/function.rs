@@ -338,6 +338,9 @@ impl Checker<'_> {
         let is_static = result.modifiers.contains(Modifiers::STATIC);
         let this = self.enclosing_record(scope).filter(|_| !is_static);
         let lowered = self.lower_signature(signature, this.map(|this| self.records[this].ty));
+        if self.frame.in_template {
+            self.hir.instances.push(self.hir.functions.next_id());
+        }
         self.functions.push(Function {
             result,
             params,

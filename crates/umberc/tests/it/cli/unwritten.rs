@@ -115,9 +115,12 @@ fn under_dxc_only_what_dxc_says_is_on() {
     let unwritten = "export float f(out float2 v) { float x; v.x = 1; return x; }";
     assert_eq!(run(unwritten, "").len(), 0);
     assert_eq!(run(unwritten, " -Wumber").len(), 2);
-    let entry = r#"[shader("pixel")] void main(out float4 color : SV_Target) {}"#;
+    let entry = r#"[shader("pixel")] void main(out float depth : SV_Depth) {}"#;
     assert_eq!(run(entry, "").len(), 0);
     assert_eq!(run("export void f(out float color) {}", "").len(), 1);
+    assert_eq!(run("export void f(out float4 color) {}", "").len(), 0);
+    let instance = "template<class T> void g(out T x) {} export void f(out int x) { g(x); }";
+    assert_eq!(run(instance, "").len(), 0);
     let optional = "export void f([maybe_unused] out float v) {}";
     assert_eq!(run(optional, " -Wumber").len(), 0);
     let falls_off = "export float f(bool c) { if (c) return 1; }";
