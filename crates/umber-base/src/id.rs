@@ -204,7 +204,13 @@ impl<T> Pool<T> {
     where
         T: Copy,
     {
-        self.extend(items.iter().copied())
+        let start = self.items.len() as u32;
+        self.items.extend_from_slice(items);
+        List {
+            start,
+            len: items.len() as u32,
+            item: PhantomData,
+        }
     }
 }
 

@@ -175,8 +175,17 @@ impl<'a> Copier<'a> {
     /// Emits an instruction as it is.
     #[inline]
     pub fn copy(&mut self, id: InstId) -> Value {
-        let (inst, operands) = (&self.source[id], self.operands(id));
-        self.builder.op(inst.op, inst.ty, inst.immediate, &operands)
+        let (inst, old) = (&self.source[id], self.source.operands(id));
+        let mut few = [Value::VOID; 4];
+        // This is the optimizer's innermost loop, and collecting costs more than the rest of it.
+        let Some(operands) = few.get_mut(..old.len()) else {
+            let operands = self.operands(id);
+            return self.builder.op(inst.op, inst.ty, inst.immediate, &operands);
+        };
+        for (new, &old) in operands.iter_mut().zip(old) {
+            *new = self.value(old);
+        }
+        self.builder.op(inst.op, inst.ty, inst.immediate, operands)
     }
 
     /// Copies `callee`'s body in place of a call, and gives its result.
