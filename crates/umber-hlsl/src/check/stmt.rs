@@ -363,7 +363,8 @@ impl Checker<'_> {
             });
         }
         // What precedes the first label never runs, but the cases may use its variables.
-        for statement in self.hir.stmt_lists[body].to_vec() {
+        for position in 0..body.len() {
+            let statement = self.hir.stmt_lists[body][position];
             if let hir::Stmt {
                 kind: Hir::Declare { local, .. },
                 span,

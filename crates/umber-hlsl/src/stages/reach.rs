@@ -1,6 +1,8 @@
 //! What an entry point may reach: intrinsics that its stage and shader model have, functions that
 //! are defined, and no function that is already running. Each message shows the chain of calls.
 
+use std::collections::hash_map::Entry;
+
 use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Name, Span};
 use umber_types::Stage;
@@ -144,8 +146,8 @@ impl Checker<'_> {
                 let error =
                     self.with_chain(Diagnostic::error(call.span, message), call.caller, reached);
                 self.report(error);
-            } else if !reached.contains_key(&callee) {
-                reached.insert(callee, Some(call));
+            } else if let Entry::Vacant(slot) = reached.entry(callee) {
+                slot.insert(Some(call));
                 self.function_reached(call, reached);
                 is_running.insert(callee);
                 running.push((callee, calls_of(callee)));

@@ -151,11 +151,6 @@ impl Builder<'_> {
         )
     }
 
-    /// Whether any value will do for it.
-    fn is_free(&self, lane: Lane) -> bool {
-        self.folding != Folding::Off && self.is_undefined(lane.source)
-    }
-
     fn assemble(&mut self, ty: TypeId, lanes: &[Lane]) -> Value {
         if let [lane] = *lanes {
             return self.scalar_at(lane);
@@ -163,30 +158,21 @@ impl Builder<'_> {
         if lanes.iter().all(|lane| lane.source.as_const().is_some()) {
             return self.constant_lanes(ty, lanes);
         }
-        let strays = |this: &Self, whole: Value| {
-            let is_stray = |&index: &u8| {
-                let lane = lanes[usize::from(index)];
-                lane != Lane {
-                    source: whole,
-                    index,
-                } && !this.is_free(lane)
-            };
+        let strays = |source: Value| {
+            let is_stray = |&index: &u8| lanes[usize::from(index)] != Lane { source, index };
             LaneList::new((0..ty.lanes()).filter(is_stray))
         };
         let wholes = lanes.iter().filter(|lane| self.type_of(lane.source) == ty);
         let nearest = wholes
-            .map(|lane| (lane.source, strays(self, lane.source)))
+            .map(|lane| (lane.source, strays(lane.source)))
             .min_by_key(|(_, strays)| strays.len());
         if let Some((whole, strays)) = nearest
             && strays.is_empty()
         {
             return whole;
         }
-        let mut needed = lanes.iter().copied().filter(|&lane| !self.is_free(lane));
-        if let Some(first) = needed.next()
-            && needed.all(|lane| lane == first)
-        {
-            let scalar = self.scalar_at(first);
+        if lanes.iter().all(|&lane| lane == lanes[0]) {
+            let scalar = self.scalar_at(lanes[0]);
             return self.number(Op::Construct, ty, 0, &[scalar; 4][..lanes.len()]);
         }
         if let Some(shuffle) = self.as_shuffle(ty, lanes) {
@@ -202,15 +188,19 @@ impl Builder<'_> {
         self.number(Op::Construct, ty, 0, &scalars)
     }
 
-    /// The constant lanes, in their places. The others repeat one of them, which favours splats.
+    /// The constant lanes, in their places, and zero in the others. An undefined lane becomes zero
+    /// too, never another lane's value: that is what drivers make of one, and shaders count on it.
     fn constant_lanes(&mut self, ty: TypeId, lanes: &[Lane]) -> Value {
-        let given = |&lane: &Lane| lane.source.as_const().filter(|_| !self.is_free(lane));
-        let Some(filler) = lanes.iter().find_map(given) else {
+        if lanes.iter().all(|lane| self.is_undefined(lane.source)) {
             return self.undefined(ty);
+        }
+        let zero = self.types.zero(ty.with_lanes(1));
+        let is_kept = |&constant: &ConstId| {
+            self.folding == Folding::Off || !self.types.is_undefined(constant)
         };
         let parts: SmallVec<[ConstId; 4]> = lanes
             .iter()
-            .map(|lane| given(lane).unwrap_or(filler))
+            .map(|lane| lane.source.as_const().filter(is_kept).unwrap_or(zero))
             .collect();
         self.types.composite(ty, &parts).into()
     }

@@ -102,3 +102,20 @@ fn work_on_splats_is_done_once() {
         "#]],
     );
 }
+
+#[test]
+fn an_unwritten_lane_takes_no_other_lanes_value() {
+    check(
+        "
+        function main(%0: f32) -> f32x2 {
+          %1: f32x2 = insert<0> f32x2(undefined), %0
+          return %1
+        }",
+        expect![[r#"
+            function main(%0: f32) -> f32x2 {
+              %1: f32x2 = construct %0, f32(undefined)
+              return %1
+            }
+        "#]],
+    );
+}
