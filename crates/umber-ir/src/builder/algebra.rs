@@ -63,7 +63,8 @@ impl Builder<'_> {
         let is =
             |element: Option<Element>| element.is_some_and(|element| element.bits(scalar) == bits);
         let (value, loses) = match op {
-            Op::Min | Op::Max if is(op.identity()) => (a, Loses::NAN),
+            // A search for an extreme starts from an infinity, and counts on skipping a NaN.
+            Op::Min | Op::Max if is(op.identity()) && scalar.is_float() => return None,
             _ if is(op.identity()) => (a, Loses::empty()),
             Op::Add if bits == 0 => (a, Loses::ZERO_SIGN),
             _ if is(op.absorbing()) => (b, SPECIAL_VALUES),
