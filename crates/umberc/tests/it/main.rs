@@ -1,6 +1,9 @@
 //! Tests of the `umber` command, as its users run it.
 
 mod cli;
+mod examples;
 mod expansions;
 mod interface;
 mod lowering;
+mod run;
+mod tidy;
