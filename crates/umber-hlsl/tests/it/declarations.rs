@@ -1,3 +1,5 @@
+//! Declarations, scopes and the rules for names.
+
 use umber_hlsl::{Options, Version};
 
 use crate::{check, check_with, version};

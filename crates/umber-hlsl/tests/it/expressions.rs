@@ -1,3 +1,5 @@
+//! The types of expressions, and the rules for them.
+
 use umber_hlsl::{Options, Version};
 
 use crate::{check, check_with, version};

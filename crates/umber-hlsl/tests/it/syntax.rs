@@ -1,3 +1,5 @@
+//! What the parser makes of ambiguous or wrong text.
+
 use umber_hlsl::Version;
 
 use crate::{check, check_with, version};

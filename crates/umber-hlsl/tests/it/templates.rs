@@ -1,3 +1,5 @@
+//! Deduction, specialization and overloading of templates.
+
 use crate::check;
 
 const TRAITS: &str = "template <bool B, typename T = void> struct enable_if {}; \

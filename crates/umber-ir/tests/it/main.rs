@@ -1,2 +1,4 @@
+//! Tests of the IR through its text form.
+
 mod text;
 mod verify;

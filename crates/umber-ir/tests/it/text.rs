@@ -1,3 +1,5 @@
+//! The text form prints what it parses.
+
 use umber_base::Names;
 use umber_ir::text::{parse, print};
 use umber_types::Types;

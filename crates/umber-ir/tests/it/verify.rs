@@ -1,3 +1,5 @@
+//! Each fault that the verifier must find.
+
 use umber_base::Names;
 use umber_types::Types;
 

@@ -1,3 +1,5 @@
+//! The IR that branches, loops and returns are lowered to.
+
 use expect_test::expect;
 
 use crate::{check, lower};

@@ -1,3 +1,5 @@
+//! The IR that variables, places and arguments are lowered to.
+
 use expect_test::expect;
 
 use crate::check;

@@ -1,3 +1,5 @@
+//! Each use of a resource handle is resolved to a declared range.
+
 use expect_test::{Expect, expect};
 use umber_opt::Options;
 

@@ -1,3 +1,5 @@
+//! The arithmetic and the faults of `#if`.
+
 use crate::{check, check_stops};
 
 #[track_caller]

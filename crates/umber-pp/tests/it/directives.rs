@@ -1,3 +1,5 @@
+//! Directives other than conditions, macros and includes.
+
 use umber_pp::{DiagnosticPragma, Options, PragmaKind, WarningLevel};
 
 use crate::{check, check_with, run};

@@ -1,3 +1,5 @@
+//! The preprocessor's GLSL dialect.
+
 use umber_pp::{GlslOptions, KnownExtension, Options};
 
 #[track_caller]

@@ -1,3 +1,5 @@
+//! How `#include` names a file, and when it is skipped.
+
 use umber_base::Origin;
 use umber_pp::Options;
 

@@ -1,3 +1,5 @@
+//! How text is cut into tokens.
+
 use crate::check;
 
 #[test]

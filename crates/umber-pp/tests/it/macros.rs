@@ -1,3 +1,5 @@
+//! Macro expansion and rescanning.
+
 use umber_pp::Options;
 
 use crate::{check, check_stops, check_with};

@@ -1,3 +1,5 @@
+//! Structured control flow as SPIR-V's blocks.
+
 use crate::on;
 
 /// A loop over `%i` around `body`, which may leave `$loop`.

@@ -1,3 +1,5 @@
+//! Image operations and their operands.
+
 use crate::{Case, on};
 
 /// With `@it`, a global of that type, as `%it`, and `%at`, a coordinate that varies.

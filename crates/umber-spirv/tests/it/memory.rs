@@ -1,3 +1,5 @@
+//! Loads, stores and copies of buffers with a layout.
+
 use crate::on;
 
 /// Declares `@it`, a writable buffer of those members, and gives code that points `%it` to them.

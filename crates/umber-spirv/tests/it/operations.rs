@@ -1,3 +1,5 @@
+//! Operations on scalars and vectors give valid SPIR-V.
+
 use umber_types::{Op, Scalar, Signature, Traits};
 
 use crate::on;

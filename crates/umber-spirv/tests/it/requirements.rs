@@ -1,3 +1,5 @@
+//! The capabilities and extensions that a module declares.
+
 use crate::on;
 
 const DISCARD: &str = "%low: bool = lt %n, 9u\n if %low {\n demote\n exit\n } else {\n exit\n }";

@@ -1,3 +1,5 @@
+//! What operations compute from constants.
+
 use umber_types::Scalar::{self, *};
 use umber_types::{ConstId, Op, Packing, TypeId, Types, eval};
 

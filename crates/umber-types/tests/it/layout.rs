@@ -1,3 +1,5 @@
+//! Offsets under each layout rule.
+
 use umber_base::Name;
 use umber_types::LayoutRule::{self, *};
 use umber_types::Scalar::{Bool, F16, F32, F64, I32};

@@ -1,2 +1,4 @@
+//! Tests of evaluation and layouts.
+
 mod eval;
 mod layout;
