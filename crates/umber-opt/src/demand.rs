@@ -154,7 +154,9 @@ pub(crate) fn of_roots(
 
 /// Whether no other function can see a global. Exported functions call one another after linking.
 pub(crate) fn is_own(interface: &Interface, global: GlobalId) -> bool {
-    matches!(interface.globals[global].role, Role::Private(_)) && interface.exports.is_empty()
+    matches!(interface.globals[global].role, Role::Private(_))
+        && interface.exports.is_empty()
+        && interface.raw.callbacks.is_empty()
 }
 
 /// The place in `links` of the variable or private global that a pointer is into.

@@ -53,6 +53,21 @@ fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
     let interface = &module.interface;
     asm.add_requirements(&interface.raw.capabilities, &interface.raw.extensions);
     asm.kept_as_bits = exchanged_floats(module);
+    // A type that a whole workgroup holds must come after the workgroup's size.
+    for count in interface
+        .entry_points
+        .iter()
+        .flat_map(|entry| entry.threads)
+        .flatten()
+    {
+        if asm.types.is_symbolic(count) {
+            asm.constant(count);
+        }
+    }
+    for &callback in &interface.raw.callbacks {
+        let id = writer::write_callback(asm, interface, plan, &module.functions[callback]);
+        asm.callbacks.push(id);
+    }
     for (index, entry) in interface.entry_points.iter().enumerate() {
         let function =
             writer::write_function(asm, interface, plan, &module.functions[entry.function]);

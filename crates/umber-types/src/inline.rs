@@ -34,6 +34,8 @@ pub enum RawOperand {
     Constant(ConstId),
     /// The id of a type.
     Type(TypeId),
+    /// The id of the function at this position of `RawSpirv::callbacks`.
+    Callback(u32),
 }
 
 impl RawId {

@@ -12,6 +12,7 @@ mod layout;
 mod op;
 mod resource;
 mod scalar;
+mod small_float;
 mod types;
 
 pub use constant::{Const, ConstId, Lanes};

@@ -255,6 +255,11 @@ operations! {
     Sinh "sinh" Same(1, FLOAT) [LANEWISE GUARDED];
     Cosh "cosh" Same(1, FLOAT) [LANEWISE GUARDED];
     Tanh "tanh" Same(1, FLOAT) [LANEWISE GUARDED];
+    Asinh "asinh" Same(1, FLOAT) [LANEWISE GUARDED];
+    Acosh "acosh" Same(1, FLOAT) [LANEWISE GUARDED];
+    Atanh "atanh" Same(1, FLOAT) [LANEWISE GUARDED];
+    /// [value, an `i32` exponent for each lane]
+    Ldexp "ldexp" Special [LANEWISE GUARDED];
     /// [a, b, t]: `a` at 0, `b` at 1.
     Mix "mix" Same(3, FLOAT) [LANEWISE];
     /// [edge, x]: 0 if `x < edge`, else 1.
@@ -284,6 +289,8 @@ operations! {
     Transpose "transpose" Special [];
     /// [square float matrix]
     Determinant "determinant" Special [GUARDED];
+    /// [square float matrix]
+    Inverse "inverse" Special [GUARDED];
 
     // Composites.
     /// [part...], one for each. The HIR and the builder also take vectors as pieces of a vector.
@@ -439,6 +446,8 @@ operations! {
     Raw "raw" Special [READS WRITES CONVERGENT];
     /// As `Raw`, for an instruction whose result depends on its operands alone.
     RawPure "raw_pure" Special [GUARDED];
+    /// As `RawPure`, for one that the lanes of a wave run together.
+    RawWave "raw_wave" Special [CONVERGENT];
 
     // The shape of a function, which `umber-ir` describes. The HIR has none of these.
     Nop "nop" Special [STRUCTURE FREE];

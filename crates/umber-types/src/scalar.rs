@@ -66,6 +66,10 @@ scalars! {
     MinI16 "mini16" SIGNED 32,
     MinU16 "minu16" UNSIGNED 32,
     MinF16 "minf16" FLOAT 32,
+    /// The small floats are only stored and converted. Their names give the bits of exponent and fraction.
+    BF16 "bf16" FLOAT 16,
+    E4M3 "e4m3" FLOAT 8,
+    E5M2 "e5m2" FLOAT 8,
 }
 
 impl Scalar {
@@ -133,6 +137,7 @@ impl Scalar {
     pub fn to_f64(self, bits: u64) -> f64 {
         match self.full_precision() {
             Self::F16 => half_to_f64(bits as u16),
+            Self::BF16 | Self::E4M3 | Self::E5M2 => crate::small_float::to_f64(self, bits),
             Self::F32 => f64::from(f32::from_bits(bits as u32)),
             Self::F64 => f64::from_bits(bits),
             _ => self.to_i128(bits) as f64,
@@ -145,6 +150,7 @@ impl Scalar {
         match self.full_precision() {
             Self::Bool => u64::from(number != 0.0),
             Self::F16 => u64::from(half_from_f64(number)),
+            Self::BF16 | Self::E4M3 | Self::E5M2 => crate::small_float::from_f64(self, number),
             Self::F32 => u64::from((number as f32).to_bits()),
             Self::F64 => number.to_bits(),
             _ => number as i128 as u64 & self.mask(),

@@ -253,6 +253,11 @@ impl Types {
         }
     }
 
+    /// A type like `ty` with an id of its own, for one that only a language tells apart.
+    pub fn distinct(&mut self, ty: Type) -> TypeId {
+        self.push(ty)
+    }
+
     fn push(&mut self, ty: Type) -> TypeId {
         self.types.push((ty, self.work_out_facts(ty)))
     }

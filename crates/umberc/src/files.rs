@@ -38,7 +38,7 @@ fn identity_of_file(path: &Path) -> Option<Identity> {
 
 /// Reads a file into `buffer`, and gives its text: UTF-8, unless a byte order mark says otherwise.
 pub(crate) fn read_text<'a>(
-    file: File,
+    file: impl Read,
     size: u64,
     buffer: &'a mut Vec<u8>,
 ) -> io::Result<std::borrow::Cow<'a, str>> {
@@ -104,6 +104,14 @@ impl<'a> Disk<'a> {
         self.by_identity.insert(identity, scanned.clone());
         self.read.push(path.into());
         Ok(scanned)
+    }
+
+    pub fn standard_input(&mut self) -> io::Result<Arc<ScannedFile>> {
+        let text = read_text(io::stdin(), 0, &mut self.buffer)?;
+        self.read.push("<stdin>".into());
+        Ok(Arc::new(ScannedFile::new(SourceFile::new(
+            "<stdin>", &text,
+        ))))
     }
 
     fn try_path(&mut self, path: PathBuf) -> Result<Option<Arc<ScannedFile>>, String> {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use crate::render::MessageOptions;
 use crate::warnings::{OWN_WARNINGS, WarningOptions};
-use crate::{Report, dxc, pipeline};
+use crate::{Report, dxc, glsl, glslc, pipeline};
 
 /// Arguments that describe no job.
 #[derive(Clone, Debug)]
@@ -61,6 +61,9 @@ pub(crate) struct Settings {
     pub legacy_macro_expansion: bool,
     pub ignore_line_directives: bool,
     pub hlsl: umber_hlsl::Options,
+    /// Set if the source is GLSL.
+    pub glsl: Option<glsl::GlslSettings>,
+    pub glslc: Option<glslc::Habits>,
     /// Otherwise the profile is a guess, which is a library where the file's name gives no stage.
     pub names_profile: bool,
     pub optimizer: umber_opt::Options,
@@ -85,9 +88,18 @@ impl Job {
         settings.map(Self).map_err(UsageError)
     }
 
+    /// The jobs that `glslc` does when given these arguments, one for each source file.
+    pub fn from_glslc_args(
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Result<Vec<Self>, UsageError> {
+        let jobs = glslc::parse(arguments).map_err(UsageError)?;
+        Ok(jobs.into_iter().map(Self).collect())
+    }
+
     /// The job of `umber build FILE`, with further options in DXC's spelling.
     ///
-    /// Unlike DXC it needs no `-T` or `-Fo`, and has all warnings on.
+    /// Unlike DXC it needs no `-T` or `-Fo`, and has all warnings on. GLSL also takes `--stage=STAGE`,
+    /// `--link=FILE`, `--webgl=VERSION` and `--robust`.
     pub fn build(
         file: impl AsRef<Path>,
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
@@ -114,8 +126,18 @@ impl Job {
             ..Settings::default()
         };
         settings.warnings.switches.push(OWN_WARNINGS.into());
-        let settings = dxc::parse(settings, dxc::Defaults::Umber, arguments);
-        settings.map(Self).map_err(UsageError)
+        let mut arguments: Vec<_> = arguments
+            .into_iter()
+            .map(|it| it.as_ref().to_owned())
+            .collect();
+        let glsl = glsl::take_options(&mut arguments).map_err(UsageError)?;
+        let names_output = arguments
+            .iter()
+            .any(|it| it.to_string_lossy().get(1..3) == Some("Fo"));
+        let mut settings =
+            dxc::parse(settings, dxc::Defaults::Umber, arguments).map_err(UsageError)?;
+        glsl::adopt(&mut settings, glsl, names_output).map_err(UsageError)?;
+        Ok(Self(settings))
     }
 
     /// Does the job on this thread. `colour` is for the messages, unless an option has settled it.

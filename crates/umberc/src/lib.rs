@@ -1,6 +1,6 @@
-//! A shader compiler: HLSL in, optimized SPIR-V out.
+//! A shader compiler: HLSL and GLSL in, optimized SPIR-V out.
 //!
-//! A [`Job`] is one compilation, described with DXC's options. Running it reads the source and its
+//! A [`Job`] is one compilation, described with DXC's or glslc's options. Running it reads the source and its
 //! includes, and gives a [`Report`]. The library prints nothing and writes no file.
 //!
 //! ```no_run
@@ -20,6 +20,8 @@
 mod dxc;
 mod files;
 mod formats;
+mod glsl;
+mod glslc;
 mod job;
 mod pipeline;
 mod predefined;

@@ -1,5 +1,6 @@
 //! The way from a job to its report.
 
+use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
@@ -22,6 +23,7 @@ pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
         diagnostics: Diagnostics::default(),
         pragmas: Vec::new(),
         disk: Disk::new(&settings.include_folders),
+        spirv: Cow::Borrowed(&settings.spirv),
         trace: Trace::new(settings.reports_times),
     };
     let outputs = compilation.outputs();
@@ -36,21 +38,26 @@ fn no_stage(file: &Path) -> String {
     )
 }
 
-struct Compilation<'a> {
-    settings: &'a Settings,
+pub(crate) struct Compilation<'a> {
+    pub settings: &'a Settings,
     sources: Sources,
-    names: Names,
-    types: Types,
-    diagnostics: Diagnostics,
+    pub names: Names,
+    pub types: Types,
+    pub diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
     disk: Disk<'a>,
-    trace: Trace,
+    pub trace: Trace,
+    /// A GLSL source has a say in these.
+    pub spirv: Cow<'a, umber_spirv::Options>,
 }
 
 impl Compilation<'_> {
     fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
         let (settings, paths) = (self.settings, &self.settings.paths);
         let mut outputs = match settings.goal {
+            Goal::Help if settings.glslc.is_some() => {
+                return Ok(vec![Output::new(None, crate::glslc::HELP)]);
+            }
             Goal::Help => return Ok(vec![Output::new(None, dxc::help())]),
             Goal::Version => return Ok(vec![Output::new(None, dxc::VERSION)]),
             Goal::Dependencies => self.preprocess().map(|_| Vec::new())?,
@@ -62,7 +69,7 @@ impl Compilation<'_> {
             Goal::Check => {
                 let hir = self.check()?;
                 // Some faults show only once calls are inlined.
-                if !hir.interface.entry_points.is_empty() {
+                if !hir.interface.entry_points.is_empty() && settings.glsl.is_none() {
                     self.generate(hir)?;
                 }
                 Vec::new()
@@ -78,23 +85,35 @@ impl Compilation<'_> {
         };
         if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
             let target = paths.module.as_ref().or(paths.header.as_ref());
-            let rule = formats::depfile(target.unwrap_or(&settings.input), self.disk.files_read());
+            let files = self.disk.files_read();
+            let rule = match &settings.glslc {
+                Some(habits) => habits.rule(files),
+                None => formats::depfile(target.unwrap_or(&settings.input), files),
+            };
             outputs.push(Output::new(paths.depfile.as_deref(), rule));
         }
         Ok(outputs)
     }
 
     fn preprocess(&mut self) -> Result<Preprocessed, Reported> {
+        self.preprocess_file(&self.settings.input)
+    }
+
+    pub fn preprocess_file(&mut self, file: &Path) -> Result<Preprocessed, Reported> {
         let settings = self.settings;
-        let main = self.disk.load(&settings.input);
-        let main = main.map_err(|error| self.fail(files::unreadable(&settings.input, &error)))?;
+        let main = if file == "-" && settings.glslc.is_some() {
+            self.disk.standard_input()
+        } else {
+            self.disk.load(file)
+        };
+        let main = main.map_err(|error| self.fail(files::unreadable(file, &error)))?;
         let options = umber_pp::Options {
             defines: &predefined::defines(settings),
             features: predefined::features(settings),
             legacy_macro_expansion: settings.legacy_macro_expansion,
             ignore_line_directives: settings.ignore_line_directives,
             keep_stray_characters: settings.goal >= Goal::Dependencies,
-            glsl: None,
+            glsl: settings.glsl.as_ref().map(|glsl| glsl.preprocessor()),
         };
         let Self {
             disk,
@@ -124,6 +143,9 @@ impl Compilation<'_> {
             let error = Diagnostic::unsupported(Span::NONE, "DXIL");
             let error = error.with_help("`umber dxc -spirv` compiles for Vulkan");
             return Err(self.diagnostics.report(error));
+        }
+        if let Some(glsl) = &self.settings.glsl {
+            return self.check_glsl(glsl);
         }
         let tokens = self.preprocess()?;
         let Self {
@@ -159,7 +181,7 @@ impl Compilation<'_> {
         let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
         cx.observer = Some(&mut observer);
         cx.step("lower", &module)?;
-        let words = umber_spirv::compile(module, &mut cx, &self.sources, &settings.spirv)?;
+        let words = umber_spirv::compile(module, &mut cx, &self.sources, &self.spirv)?;
         trace.finished("write");
         Ok(words)
     }
@@ -176,12 +198,19 @@ impl Compilation<'_> {
             outputs.push(Output::new(Some(path), formats::header(variable, &bytes)));
         }
         if let Some(path) = &paths.module {
-            outputs.push(Output::new(Some(path), bytes));
+            let text = settings
+                .glslc
+                .as_ref()
+                .and_then(|habits| habits.module(module));
+            outputs.push(Output::new(
+                Some(path),
+                text.map_or(bytes, String::into_bytes),
+            ));
         }
         Ok(outputs)
     }
 
-    fn fail(&mut self, message: String) -> Reported {
+    pub fn fail(&mut self, message: String) -> Reported {
         self.diagnostics.error(Span::NONE, message)
     }
 

@@ -53,6 +53,9 @@ fn stage_number(stage: Option<Stage>) -> u32 {
 
 /// The predefined macros, then those of `-D`.
 pub(crate) fn defines(settings: &Settings) -> Vec<String> {
+    if settings.glsl.is_some() {
+        return settings.defines.clone();
+    }
     let hlsl = &settings.hlsl;
     let mut defines: Vec<String> = FIXED.iter().map(|&define| define.into()).collect();
     defines.extend([

@@ -149,6 +149,8 @@ impl Special<'_> {
             Op::Precise | Op::NonUniform => self.operands == [ty],
             Op::Frexp => takes!(self, [value] if self.part(ty, Some(0)) == Some(value)
                 && self.part(ty, Some(1)) == Some(value.with_scalar(Scalar::I32))),
+            Op::Ldexp => self.operands == [ty, ty.with_scalar(Scalar::I32)] && is_float,
+            Op::Inverse => self.operands == [ty] && self.matrix(ty).is_some_and(|it| it.0 == it.1),
             Op::DotBytes => takes!(self, [U32, U32] if is_index(ty)),
             Op::Refract => self.operands == [ty, ty, ty.with_lanes(1)] && is_float,
             Op::MatrixProduct => takes!(self, [a, b] if self.is_product(a, b)),

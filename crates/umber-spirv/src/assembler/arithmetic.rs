@@ -122,8 +122,8 @@ fn float_function(op: Op) -> Option<Glsl> {
     functions! {
         Floor Ceil Trunc Fract Sqrt InverseSqrt Exp Exp2 Log Log2 Pow Sin Cos Tan Asin Acos Atan Atan2
         Sinh Cosh Tanh Step SmoothStep Length Distance Normalize Cross Reflect Refract FaceForward
-        Determinant;
-        Round RoundEven, Mix FMix, Frexp FrexpStruct,
+        Determinant Asinh Acosh Atanh Ldexp;
+        Inverse MatrixInverse, Round RoundEven, Mix FMix, Frexp FrexpStruct,
     }
 }
 

@@ -86,6 +86,8 @@ pub struct Assembler<'a> {
     is_used: FxHashSet<Word>,
     /// The globals whose floats are compared and exchanged.
     pub kept_as_bits: Vec<GlobalId>,
+    /// The ids of the functions that raw instructions name.
+    pub callbacks: Vec<Word>,
     views: FxHashMap<(GlobalId, View), Variable>,
     /// The variables of constants that are indexed.
     tables: FxHashMap<ConstId, Variable>,
@@ -130,6 +132,7 @@ impl<'a> Assembler<'a> {
             used: Vec::new(),
             is_used: FxHashSet::default(),
             kept_as_bits: Vec::new(),
+            callbacks: Vec::new(),
             views: FxHashMap::default(),
             tables: FxHashMap::default(),
             computed: FxHashMap::default(),

@@ -108,6 +108,7 @@ impl Assembler<'_> {
             RawOperand::Literal(word) => Some(word),
             RawOperand::Constant(constant) => Some(self.constant(constant)),
             RawOperand::Type(ty) => Some(self.ty(ty)),
+            RawOperand::Callback(index) => self.callbacks.get(index as usize).copied(),
         };
         code.operands.iter().filter_map(word).collect()
     }

@@ -3,7 +3,7 @@
 //! Minimum precision is 32 bits, a matrix that isn't float is an array of its columns, and a device
 //! pointer is two words, so that it can be null, chosen and kept anywhere without more capabilities.
 
-use spirv::{Capability, Decoration, Op, StorageClass, Word};
+use spirv::{Capability, Decoration, FPEncoding, Op, StorageClass, Word};
 use umber_types::{Scalar, Type, TypeId};
 
 use super::{Assembler, Words, slot};
@@ -78,14 +78,26 @@ impl Assembler<'_> {
             Scalar::I64 | Scalar::U64 => self.require(Capability::Int64),
             Scalar::F16 => self.require(Capability::Float16),
             Scalar::F64 => self.require(Capability::Float64),
+            Scalar::BF16 => self.require_raw(Capability::BFloat16TypeKHR, "SPV_KHR_bfloat16"),
+            Scalar::E4M3 | Scalar::E5M2 => {
+                self.require_raw(Capability::Float8EXT, "SPV_EXT_float8")
+            }
             _ => {}
         }
         let (op, operands): (Op, &[Word]) = match scalar {
             Scalar::Bool => (Op::TypeBool, &[]),
+            Scalar::BF16 => (Op::TypeFloat, &[16, FPEncoding::BFloat16KHR as Word]),
+            Scalar::E4M3 => (Op::TypeFloat, &[8, FPEncoding::Float8E4M3EXT as Word]),
+            Scalar::E5M2 => (Op::TypeFloat, &[8, FPEncoding::Float8E5M2EXT as Word]),
             _ if scalar.is_float() => (Op::TypeFloat, &[scalar.bits()]),
             _ => (Op::TypeInt, &[scalar.bits(), scalar.is_signed().into()]),
         };
         self.unique_type(op as Word, operands)
+    }
+
+    fn require_raw(&mut self, capability: Capability, extension: &'static str) {
+        self.add_capability(capability as Word);
+        self.add_extension(extension);
     }
 
     fn struct_type(&mut self, ty: TypeId) -> Word {

@@ -44,6 +44,7 @@ impl Plan {
         if let Some(varying) = global.role.varying() {
             let stage = self.stages.get(&id).copied().unwrap_or(Stage::Compute);
             decorate_varying(asm, variable.id, global, varying, stage);
+            decorate_block(asm, global, varying);
         } else if matches!(global.role, Role::Payload(PayloadKind::Task))
             && mesh::is_older(asm.features)
         {
@@ -138,7 +139,9 @@ fn decorate_varying(
     let stream = Some(varying.stream.into()).filter(|&stream| stream != 0);
     let numbers = [
         (
-            varying.location.filter(|_| varying.builtin.is_none()),
+            varying.location.filter(|_| {
+                varying.builtin.is_none() && varying.members.iter().all(|it| it.location.is_none())
+            }),
             Decoration::Location,
         ),
         (varying.component, Decoration::Component),
@@ -173,6 +176,35 @@ fn decorate_varying(
     if asm.options.interface.reflect && !asm.names[varying.semantic].is_empty() {
         asm.add_extension(Extension::HlslFunctionality.name());
         asm.decorate_string(id, Decoration::UserSemantic, &varying.spelling(asm.names));
+    }
+}
+
+/// A block's struct is its own, so its members can carry decorations.
+fn decorate_block(asm: &mut Assembler, global: &Global, varying: &Varying) {
+    if varying.members.is_empty() {
+        return;
+    }
+    let block = asm.ty(asm.types.innermost(global.ty));
+    asm.decorate(block, Decoration::Block, &[]);
+    for (index, member) in (0..).zip(&varying.members) {
+        for (number, decoration) in [
+            (member.location, Decoration::Location),
+            (member.component, Decoration::Component),
+        ] {
+            if let Some(number) = number {
+                asm.decorate_member(block, index, decoration, &[number]);
+            }
+        }
+        let marks = INTERPOLATIONS
+            .iter()
+            .filter(|it| member.interpolation.contains(it.0))
+            .map(|it| it.1);
+        for decoration in marks.chain(member.is_invariant.then_some(Decoration::Invariant)) {
+            asm.decorate_member(block, index, decoration, &[]);
+        }
+        if member.interpolation.contains(Interpolation::SAMPLE) {
+            asm.require(Capability::SampleRateShading);
+        }
     }
 }
 
@@ -219,7 +251,7 @@ fn interpolation(
     stage: Stage,
 ) -> Interpolation {
     let is_input = matches!(global.role, Role::Input(_));
-    if is_input != (stage == Stage::Pixel) || stage == Stage::Hull {
+    if is_input != (stage == Stage::Pixel) || stage == Stage::Hull || !varying.members.is_empty() {
         return Interpolation::empty();
     }
     let scalar = asm.types.scalar_of(global.ty);

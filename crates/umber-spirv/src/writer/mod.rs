@@ -56,6 +56,26 @@ pub fn write_function(
     plan: &Plan,
     function: &Function,
 ) -> Word {
+    write(asm, interface, plan, function, false)
+}
+
+/// For a function that the driver calls, which passes a device pointer as a real pointer.
+pub fn write_callback(
+    asm: &mut Assembler,
+    interface: &Interface,
+    plan: &Plan,
+    function: &Function,
+) -> Word {
+    write(asm, interface, plan, function, true)
+}
+
+fn write(
+    asm: &mut Assembler,
+    interface: &Interface,
+    plan: &Plan,
+    function: &Function,
+    is_callback: bool,
+) -> Word {
     let mut writer = Writer {
         survey: Survey::of(function, asm.types, interface),
         asm,
@@ -66,11 +86,17 @@ pub fn write_function(
         locals: Section::default(),
         flow: flow::Flow::default(),
     };
-    let id = writer.signature();
+    let id = writer.signature(is_callback);
     writer.asm.code.words.clear();
     writer.asm.code.words.reserve(function.insts.len() * 6);
     writer.begin_function();
     writer.describe(id);
+    for parameter in function.parameters(InstId(0)).filter(|_| is_callback) {
+        let (ty, pointer) = (function[parameter].ty, writer.written[parameter].id);
+        if let umber_types::Type::DevicePointer { .. } = writer.asm.types[ty] {
+            writer.written[parameter].id = writer.emit(Spv::Bitcast, ty, &[pointer]);
+        }
+    }
     function.insts.ids().for_each(|inst| writer.step(inst));
 
     let (label, code) = writer.asm.code.words.split_at(2);
@@ -83,15 +109,18 @@ pub fn write_function(
 }
 
 impl Writer<'_, '_> {
-    fn signature(&mut self) -> Word {
+    fn signature(&mut self, is_callback: bool) -> Word {
         let (function, names) = (self.function, self.asm.names);
         let parameters = function.parameters(InstId(0));
         let mut types = Words::from_slice(&[self.asm.ty(function.result)]);
-        types.extend(
-            parameters
-                .clone()
-                .map(|id| self.local_type(function[id].ty)),
-        );
+        types.extend(parameters.clone().map(|id| {
+            match self.asm.types[function[id].ty] {
+                umber_types::Type::DevicePointer { pointee, rule } if is_callback => self
+                    .asm
+                    .device_pointer_type(pointee, crate::assembler::Storage::laid_out(rule)),
+                _ => self.local_type(function[id].ty),
+            }
+        }));
         let ty = self.asm.unique_type(Spv::TypeFunction as Word, &types);
         let id = self.asm.id();
         self.asm.name(id, &names[function.name]);
@@ -101,6 +130,15 @@ impl Writer<'_, '_> {
             self.written[parameter].id = self.asm.id();
             let operands = [ty, self.written[parameter].id];
             (self.asm.sections.functions).push(Spv::FunctionParameter, &operands);
+            if is_callback
+                && matches!(
+                    self.asm.types[function[parameter].ty],
+                    umber_types::Type::DevicePointer { .. }
+                )
+            {
+                self.asm
+                    .decorate(operands[1], spirv::Decoration::Aliased, &[]);
+            }
         }
         id
     }
@@ -247,7 +285,7 @@ impl Writer<'_, '_> {
             {
                 self.multiply_vectors(inst.ty, a, b)
             }
-            (Op::Raw | Op::RawPure, _) => {
+            (Op::Raw | Op::RawPure | Op::RawWave, _) => {
                 let arguments = self.values(operands);
                 (self.asm).raw_instruction(
                     RawId::from_immediate(inst.immediate),

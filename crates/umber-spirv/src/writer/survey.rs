@@ -65,7 +65,7 @@ impl Survey {
     fn mark(&mut self, function: &Function, types: &Types, id: InstId) {
         let inst = &function[id];
         let is_deferred = match (inst.op, types[inst.ty]) {
-            (Op::Variable | Op::Raw | Op::RawPure, _) => false,
+            (Op::Variable | Op::Raw | Op::RawPure | Op::RawWave, _) => false,
             (_, Type::Pointer(_)) | (Op::Bitcast, Type::DevicePointer { .. }) => true,
             _ if types.contains(inst.ty, Contains::HANDLE) => true,
             (Op::Construct, _) => splat_of(function, id).is_some(),

@@ -52,6 +52,7 @@ impl Types {
                 let number = determinant(&columns, (1 << columns.len()) - 1);
                 Some(self.scalar(ty.scalar()?, round(ty.scalar()?, number)))
             }
+            (Op::Inverse, &[matrix]) => self.inverse(ty, matrix),
             (Op::Any | Op::All, &[value]) => {
                 let columns = self.columns(value)?;
                 let holds = |column: &Operand| vector(op, ty, 0, &[*column]) == Some([1, 0, 0, 0]);
@@ -179,6 +180,26 @@ impl Types {
         let intern = |it: &Operand| self.from_lanes(it.scalar, &it.lanes[..it.count.into()]);
         let columns: Parts = columns.iter().map(intern).collect();
         self.construct(ty, &columns)
+    }
+
+    /// Each scalar is a cofactor over the determinant.
+    fn inverse(&mut self, ty: TypeId, matrix: ConstId) -> Option<ConstId> {
+        let mut columns = self.columns(matrix)?;
+        let numbers: SmallVec<[_; 4]> = columns.iter().map(Operand::numbers).collect();
+        let all_rows = (1 << numbers.len()) - 1;
+        let whole = determinant(&numbers, all_rows);
+        for (x, column) in columns.iter_mut().enumerate() {
+            for y in 0..numbers.len() {
+                let mut others = numbers.clone();
+                others.remove(y);
+                let sign = if (x + y) % 2 == 0 { 1.0 } else { -1.0 };
+                column.lanes[y] = round(
+                    column.scalar,
+                    sign * determinant(&others, all_rows ^ 1 << x) / whole,
+                );
+            }
+        }
+        self.of_columns(ty, &columns)
     }
 
     fn matrix_product(&mut self, ty: TypeId, a: ConstId, b: ConstId) -> Option<ConstId> {

@@ -18,6 +18,7 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, [a, b, c]: [u64; 3]) -> Option<u64
         Op::LessEqual => order().is_some_and(Ordering::is_le).into(),
         Op::Greater => order().is_some_and(Ordering::is_gt).into(),
         Op::GreaterEqual => order().is_some_and(Ordering::is_ge).into(),
+        Op::Ldexp => round(from, libm::ldexp(from.to_f64(a), b as i32)),
         _ if from.is_float() => float(op, from, [a, b, c])?,
         _ => integer(op, from, [a, b, c])? as u64,
     };
@@ -166,6 +167,9 @@ fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<u64> {
         Op::Sinh => libm::sinh(a),
         Op::Cosh => libm::cosh(a),
         Op::Tanh => libm::tanh(a),
+        Op::Asinh => libm::asinh(a),
+        Op::Acosh => libm::acosh(a),
+        Op::Atanh => libm::atanh(a),
         Op::Mix => a * (1.0 - c) + b * c,
         Op::Step => f64::from(u8::from(b.partial_cmp(&a) != Some(Ordering::Less))),
         Op::SmoothStep => {

@@ -142,6 +142,7 @@ impl Interface {
         entries
             .flat_map(|entry| std::iter::once(&mut entry.function).chain(&mut entry.patch_function))
             .chain(&mut self.exports)
+            .chain(&mut self.raw.callbacks)
     }
 
     /// The input that code reads a system value from, outside any signature. It is made once.

@@ -2,7 +2,7 @@
 
 use umber_base::Name;
 
-use crate::{ConstId, GlobalId};
+use crate::{ConstId, FunctionId, GlobalId};
 
 #[derive(Clone, Debug, Default)]
 pub struct RawSpirv {
@@ -10,6 +10,8 @@ pub struct RawSpirv {
     pub extensions: Vec<Name>,
     /// Execution modes, each with the index of its entry point.
     pub modes: Vec<(usize, RawMark)>,
+    /// The functions that instructions take as operands, which therefore stay functions.
+    pub callbacks: Vec<FunctionId>,
     pub decorations: Vec<(GlobalId, RawMark)>,
 }
 

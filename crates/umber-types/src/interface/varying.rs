@@ -27,6 +27,17 @@ pub struct Varying {
     pub rate: Rate,
     /// The geometry stream that it goes to.
     pub stream: u8,
+    /// If it is a block, one for each member of its struct.
+    pub members: Vec<BlockMember>,
+}
+
+/// Either each member of a block has a location, or the block has one.
+#[derive(Clone, Copy, Debug)]
+pub struct BlockMember {
+    pub location: Option<u32>,
+    pub component: Option<u32>,
+    pub interpolation: Interpolation,
+    pub is_invariant: bool,
 }
 
 impl Varying {

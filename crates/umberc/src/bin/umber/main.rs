@@ -32,13 +32,17 @@ fn main() -> ExitCode {
 
 fn run() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let is_dxc = |name: &OsString| {
+    let is_called = |name: &OsString, tool: &str| {
         let stem = Path::new(name).file_stem();
-        stem.is_some_and(|stem| stem.eq_ignore_ascii_case("dxc"))
+        stem.is_some_and(|stem| stem.eq_ignore_ascii_case(tool))
     };
     let jobs = match &arguments[..] {
-        [program, rest @ ..] if is_dxc(program) => Job::from_dxc_args(rest).map(|job| vec![job]),
+        [program, rest @ ..] if is_called(program, "dxc") => {
+            Job::from_dxc_args(rest).map(|job| vec![job])
+        }
         [_, verb, rest @ ..] if verb == "dxc" => Job::from_dxc_args(rest).map(|job| vec![job]),
+        [program, rest @ ..] if is_called(program, "glslc") => Job::from_glslc_args(rest),
+        [_, verb, rest @ ..] if verb == "glslc" => Job::from_glslc_args(rest),
         _ => verbs::jobs(arguments),
     };
     match jobs {

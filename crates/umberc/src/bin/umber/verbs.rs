@@ -59,6 +59,7 @@ fn command() -> Command {
             .about(about)
             .arg(file)
             .args(shared)
+            .args(glsl_options())
             .arg(rest.help("Further options, as `umber dxc --help` lists them"))
     };
     let output = text("output").long("output").short('o').value_name("OUT");
@@ -76,14 +77,57 @@ fn command() -> Command {
         "Report what is wrong with shaders, and write nothing",
         file.num_args(1..),
     );
+    let check = check.arg(
+        link()
+            .action(ArgAction::SetTrue)
+            .help("Also check the files against each other, as the GLSL stages of one program"),
+    );
+    let other = link()
+        .value_name("FILE")
+        .value_parser(value_parser!(OsString))
+        .action(ArgAction::Append);
+    let build =
+        build
+            .arg(other.help(
+                "Another GLSL stage of the program, whose locations and bindings must agree",
+            ));
     Command::new("umber")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("A shader compiler: HLSL to optimized SPIR-V")
+        .about("A shader compiler: HLSL and GLSL to optimized SPIR-V")
         .subcommand_required(true)
         .arg_required_else_help(true)
         .subcommand(build)
         .subcommand(check)
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
+        .subcommand(Command::new("glslc").about("Compile with glslc's options, defaults and files"))
+}
+
+fn link() -> Arg {
+    Arg::new("link").long("link")
+}
+
+fn glsl_options() -> [Arg; 3] {
+    let text = |name, value| {
+        Arg::new(name)
+            .long(name)
+            .value_name(value)
+            .value_parser(value_parser!(OsString))
+    };
+    [
+        text("stage", "STAGE")
+            .help("Read FILE as GLSL of a stage, such as frag [default: from the file's name]"),
+        text("webgl", "1|2").help("Hold GLSL to WebGL's limits, and make it robust"),
+        Arg::new("robust")
+            .long("robust")
+            .action(ArgAction::SetTrue)
+            .help("Clamp GLSL's indices, and start its variables at zero"),
+    ]
+}
+
+fn joined(name: &str, value: &OsString) -> OsString {
+    [format!("--{name}=").as_ref(), &**value]
+        .into_iter()
+        .collect()
 }
 
 /// Exits after `--help`, `--version` or wrong usage.
@@ -92,8 +136,15 @@ pub fn jobs(arguments: Vec<OsString>) -> Result<Vec<Job>, UsageError> {
     let Some((verb, matches)) = matches.subcommand() else {
         return Ok(Vec::new());
     };
+    let mut files: Vec<_> = values(matches, "file").collect();
+    let linked = match verb {
+        "check" if matches.get_flag("link") => files.split_off(1),
+        "check" => Vec::new(),
+        _ => values(matches, "link").collect(),
+    };
     let job = |file: &OsString| {
         let mut arguments = dxc_arguments(matches);
+        arguments.extend(linked.iter().map(|file| joined("link", file)));
         if verb == "check" {
             return Job::check(file, arguments);
         }
@@ -106,7 +157,7 @@ pub fn jobs(arguments: Vec<OsString>) -> Result<Vec<Job>, UsageError> {
         }
         Job::build(file, arguments)
     };
-    values(matches, "file").map(job).collect()
+    files.into_iter().map(job).collect()
 }
 
 fn values<'a>(matches: &'a ArgMatches, name: &str) -> impl Iterator<Item = &'a OsString> {
@@ -123,6 +174,10 @@ fn dxc_arguments(matches: &ArgMatches) -> Vec<OsString> {
             }
         }
     }
+    for name in ["stage", "webgl"] {
+        arguments.extend(values(matches, name).map(|value| joined(name, value)));
+    }
+    arguments.extend(matches.get_flag("robust").then(|| "--robust".into()));
     arguments.extend(values(matches, "dxc").cloned());
     arguments
 }

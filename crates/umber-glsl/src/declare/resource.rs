@@ -1,0 +1,118 @@
+//! Uniforms that the host binds: samplers, images and their kin.
+
+use umber_types::{Dimension, ImageFormat, Resource, Role, Scalar, Type};
+
+use crate::checker::{Checked, Checker};
+use crate::features::*;
+use crate::parse::{Key, Marks, Qualifiers};
+use crate::scope::{Home, Variable};
+use crate::ty::Special;
+
+impl Checker<'_> {
+    pub(super) fn uniform(
+        &mut self,
+        qualifiers: &Qualifiers,
+        variable: &mut Variable,
+    ) -> Checked<Home> {
+        let innermost = self.types.innermost(variable.ty);
+        if self.records.special(innermost) == Some(Special::Counter) {
+            return self.counter(qualifiers, variable);
+        }
+        if let Some(entry) = qualifiers.entry(Key::Location) {
+            self.require(
+                since(310, 430).or(UNIFORM_LOCATION),
+                "a uniform's `location`",
+                entry.token.span,
+            )?;
+            variable.location = Some(entry.number);
+        }
+        let mut keys = vec![Key::Location, Key::Binding, Key::Set];
+        let mut marks = Marks::empty();
+        match self.types[innermost] {
+            Type::Image(image) if image.storage => {
+                keys.push(Key::Format);
+                marks = Marks::MEMORY;
+                self.check_format(qualifiers, variable, image.scalar)?;
+            }
+            Type::Image(image) if image.dimension == Dimension::Subpass => {
+                keys.push(Key::InputAttachment);
+                self.require_stage(FRAGMENT, "a subpass input", variable.span)?;
+                self.ensure(
+                    qualifiers.has(Key::InputAttachment),
+                    variable.span,
+                    "a subpass input needs `layout(input_attachment_index = ...)`",
+                )?;
+            }
+            Type::Image(_)
+            | Type::SampledImage(_)
+            | Type::Sampler { .. }
+            | Type::AccelerationStructure => {}
+            Type::RayQuery => return self.fail(variable.span, "a ray query can't be a uniform"),
+            _ => return self.loose_uniform(qualifiers, variable),
+        }
+        self.allow_only(qualifiers, marks, &keys, "this uniform")?;
+        let resource = Resource {
+            input_attachment: qualifiers.number(Key::InputAttachment),
+            format: Some(qualifiers.format().unwrap_or(ImageFormat::Unknown)),
+            ..self.binding(qualifiers, variable)?
+        };
+        Ok(Home::Global(
+            self.add_global(variable, Role::Resource(resource)),
+        ))
+    }
+
+    pub(super) fn binding(
+        &mut self,
+        qualifiers: &Qualifiers,
+        variable: &Variable,
+    ) -> Checked<Resource> {
+        let (binding, set) = (qualifiers.number(Key::Binding), qualifiers.number(Key::Set));
+        let is_bound = binding.is_some() || !self.options.vulkan || self.options.assigns_bindings;
+        self.ensure(
+            is_bound,
+            variable.span,
+            "for Vulkan, this needs `layout(binding = ...)`",
+        )?;
+        Ok(Resource {
+            binding,
+            set,
+            ..Resource::default()
+        })
+    }
+
+    fn check_format(
+        &mut self,
+        qualifiers: &Qualifiers,
+        variable: &Variable,
+        texel: Scalar,
+    ) -> Checked {
+        let (span, is_es) = (variable.span, self.version.is_es());
+        let Some(format) = qualifiers.format() else {
+            let needs_none = variable.marks.contains(Marks::WRITE_ONLY)
+                && (!is_es || self.options.vulkan)
+                || self.has(with(FORMATLESS));
+            return self.ensure(
+                needs_none,
+                span,
+                "this image needs a format, such as `layout(rgba8)`",
+            );
+        };
+        self.ensure(
+            format.scalar() == Some(texel),
+            span,
+            format_args!(
+                "the format `{}` is for another type of image",
+                format.name()
+            ),
+        )?;
+        let is_one_way = variable
+            .marks
+            .intersects(Marks::READ_ONLY | Marks::WRITE_ONLY);
+        let is_word = format.name().starts_with("r32") || texel.bits() == 64;
+        self.ensure(
+            !is_es || is_one_way || is_word,
+            span,
+            "in GLSL ES, an image of this format must be `readonly` or `writeonly`",
+        )
+    }
+}

@@ -1,0 +1,228 @@
+//! GLSL's part of a job: its settings, and the way from its sources to one checked module.
+
+use std::ffi::{OsStr, OsString};
+use std::path::{Path, PathBuf};
+
+use umber_base::{Diagnostic, Reported, Span};
+use umber_glsl::{BindingBases, Shader, WebGl};
+use umber_pp::{GlslOptions, Preprocessed, Version};
+use umber_spirv::Language;
+use umber_types::Stage;
+
+use crate::job::{Goal, Settings};
+use crate::pipeline::Compilation;
+
+#[derive(Clone, Debug)]
+pub(crate) struct GlslSettings {
+    /// Its stage is settled for each file.
+    pub options: umber_glsl::Options,
+    /// For the job's own input, where an option names it. A pragma comes first, and the file's name last.
+    pub stage: Option<Stage>,
+    pub version: Option<Version>,
+    /// The other stages of the program.
+    pub linked: Vec<PathBuf>,
+    /// For each stage.
+    pub bases: [BindingBases; Stage::ALL.len()],
+}
+
+impl Default for GlslSettings {
+    fn default() -> Self {
+        Self {
+            options: umber_glsl::Options::new(Stage::Vertex),
+            stage: None,
+            version: None,
+            linked: Vec::new(),
+            bases: Default::default(),
+        }
+    }
+}
+
+impl GlslSettings {
+    pub fn preprocessor(&self) -> GlslOptions<'static> {
+        GlslOptions {
+            version: self.version,
+            extensions: umber_glsl::EXTENSIONS,
+            vulkan: self.options.vulkan,
+        }
+    }
+}
+
+/// In the order of [`Stage::ALL`].
+pub(crate) const STAGE_EXTENSIONS: [&str; 14] = [
+    "vert", "tesc", "tese", "geom", "frag", "comp", "task", "mesh", "rgen", "rint", "rahit",
+    "rchit", "rmiss", "rcall",
+];
+
+/// From its file extension, or from its longer name.
+pub(crate) fn stage_named(name: &str) -> Option<Stage> {
+    const LONG: [&str; 6] = [
+        "vertex",
+        "tesscontrol",
+        "tesseval",
+        "geometry",
+        "fragment",
+        "compute",
+    ];
+    let position = STAGE_EXTENSIONS.iter().position(|&it| it == name);
+    Some(Stage::ALL[position.or_else(|| LONG.iter().position(|&it| it == name))?])
+}
+
+/// Of `sky.frag` and `sky.frag.glsl`.
+pub(crate) fn stage_of_file(file: &Path) -> Option<Stage> {
+    let extension = file.extension()?.to_str()?;
+    if extension == "glsl" {
+        return stage_named(Path::new(file.file_stem()?).extension()?.to_str()?);
+    }
+    stage_named(extension)
+}
+
+/// Takes the options that only umber's own verbs have out of the arguments. `None` if there are none.
+pub(crate) fn take_options(arguments: &mut Vec<OsString>) -> Result<Option<GlslSettings>, String> {
+    let mut found: Option<GlslSettings> = None;
+    for argument in std::mem::take(arguments) {
+        let text = argument.to_str().unwrap_or_default();
+        let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        if !matches!(name, "--stage" | "--link" | "--webgl" | "--robust") {
+            arguments.push(argument);
+            continue;
+        }
+        let settings = found.get_or_insert_default();
+        match (name, value) {
+            ("--link", file) => settings.linked.push(file.into()),
+            ("--robust", "") => settings.options.robust = true,
+            ("--webgl", "1") => settings.options.webgl = Some(WebGl::One),
+            ("--webgl", "2") => settings.options.webgl = Some(WebGl::Two),
+            ("--stage", stage) if stage_named(stage).is_some() => {
+                settings.stage = stage_named(stage)
+            }
+            ("--stage", _) => {
+                return Err(format!(
+                    "`--stage` takes one of {}",
+                    STAGE_EXTENSIONS.join(", ")
+                ));
+            }
+            _ => return Err(format!("`{name}` doesn't take `{value}`")),
+        }
+    }
+    Ok(found)
+}
+
+/// Makes a job of umber's own verbs one for GLSL, if its file is that. A profile or an entry point means HLSL.
+pub(crate) fn adopt(
+    settings: &mut Settings,
+    glsl: Option<GlslSettings>,
+    names_output: bool,
+) -> Result<(), String> {
+    let is_named_so = stage_of_file(&settings.input).is_some()
+        || settings.input.extension() == Some(OsStr::new("glsl"));
+    let is_glsl = is_named_so || glsl.as_ref().is_some_and(|it| it.stage.is_some());
+    if !is_glsl || settings.names_profile || settings.hlsl.entry.is_some() {
+        return match glsl {
+            Some(glsl) if glsl.options.robust => {
+                Err(Diagnostic::unsupported(Span::NONE, "`--robust` for HLSL").message)
+            }
+            Some(_) => Err("`--stage`, `--link` and `--webgl` are for GLSL".into()),
+            None => Ok(()),
+        };
+    }
+    let mut glsl = glsl.unwrap_or_default();
+    glsl.options.robust |= glsl.options.webgl.is_some();
+    settings.glsl = Some(glsl);
+    // `sky.vert` and `sky.frag` must not share an output.
+    if settings.goal == Goal::Compile && !names_output && settings.paths.module.is_some() {
+        settings.paths.module = Some(settings.input.with_added_extension("spv"));
+    }
+    Ok(())
+}
+
+impl Compilation<'_> {
+    /// Checks the input and the stages that it is linked with, and gives the input's module.
+    pub(crate) fn check_glsl(
+        &mut self,
+        glsl: &GlslSettings,
+    ) -> Result<umber_hir::Module, Reported> {
+        let files = [(&self.settings.input, glsl.stage)]
+            .into_iter()
+            .chain(glsl.linked.iter().map(|file| (file, None)));
+        let shaders: Vec<_> = files
+            .map(|(file, stage)| self.shader(glsl, file, stage))
+            .collect();
+        let mut shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
+        if shaders.len() > 1 {
+            umber_glsl::link(&shaders, &self.types, &self.names, &mut self.diagnostics);
+            self.diagnostics.check()?;
+        }
+        let stage = shaders[0].module.interface.entry_points[0].stage;
+        if self.settings.goal == Goal::Compile {
+            umber_glsl::assign(
+                &mut shaders,
+                glsl.bases[stage as usize],
+                &mut self.types,
+                &self.names,
+                &mut self.diagnostics,
+            );
+        }
+        let Shader {
+            module,
+            version,
+            vulkan_memory_model,
+            ..
+        } = shaders.swap_remove(0);
+        let spirv = self.spirv.to_mut();
+        spirv.language = Language::Glsl {
+            version: version.number.into(),
+            es: version.is_es(),
+        };
+        spirv.vulkan_memory_model |= vulkan_memory_model;
+        spirv.unknown_image_format = true;
+        self.trace.finished("parse and check");
+        Ok(module)
+    }
+
+    fn shader(
+        &mut self,
+        glsl: &GlslSettings,
+        file: &Path,
+        stage: Option<Stage>,
+    ) -> Result<Shader, Reported> {
+        let tokens = self.preprocess_file(file)?;
+        let options = umber_glsl::Options {
+            stage: self.stage(&tokens, file, stage)?,
+            discard_demotes: self.spirv.environment.version() >= umber_spirv::Version::V1_6,
+            ..glsl.options
+        };
+        let shader = umber_glsl::check(
+            &tokens,
+            &mut self.names,
+            &mut self.types,
+            &mut self.diagnostics,
+            options,
+        )?;
+        if !options.vulkan {
+            umber_hir::warn_of_unwritten(
+                &shader.module,
+                &self.types,
+                &self.names,
+                &mut self.diagnostics,
+            );
+        }
+        Ok(shader)
+    }
+
+    fn stage(
+        &mut self,
+        tokens: &Preprocessed,
+        file: &Path,
+        named: Option<Stage>,
+    ) -> Result<Stage, Reported> {
+        let declared = umber_glsl::declared_stage(tokens)
+            .map_err(|(span, message)| self.diagnostics.error(span, message))?;
+        declared.or(named).or_else(|| stage_of_file(file)).ok_or_else(|| {
+            let option = if self.settings.glslc.is_some() { "-fshader-stage=" } else { "--stage " };
+            self.fail(format!(
+                "nothing tells the stage of `{}`: end its name in `.frag` or the like, pass `{option}frag`, or add `#pragma shader_stage(fragment)`",
+                file.display()
+            ))
+        })
+    }
+}
