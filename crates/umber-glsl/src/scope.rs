@@ -206,6 +206,20 @@ impl Checker<'_> {
         {
             return self.fail(name.span, "names that start with `gl_` are reserved");
         }
+        self.check_spelling(name)
+    }
+
+    pub fn check_spelling(&mut self, name: Token) -> Checked {
+        let text = self.text(name.name);
+        if !text
+            .bytes()
+            .all(|byte| byte.is_ascii_alphanumeric() || byte == b'_')
+        {
+            return self.fail(
+                name.span,
+                "a name can hold only ASCII letters, digits and `_`",
+            );
+        }
         if text.len() > 1024 {
             return self.fail(name.span, "a name can have 1024 characters at most");
         }

@@ -6,7 +6,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umber_base::{Name, Span};
+use umber_base::Span;
 use umber_hir::ExprKind;
 use umber_pp::TokenKind;
 use umber_types::{
@@ -111,10 +111,12 @@ impl Checker<'_> {
                 ..Resource::default()
             });
             (
-                self.hir
-                    .interface
-                    .globals
-                    .push(Global::new(Name::EMPTY, Span::NONE, ty, role)),
+                self.hir.interface.globals.push(Global::new(
+                    self.names.intern("gl_DefaultUniforms"),
+                    Span::NONE,
+                    ty,
+                    role,
+                )),
                 block,
             )
         });

@@ -106,7 +106,9 @@ fn identity(global: &Global, types: &Types, names: &Names) -> Option<(Kind, Name
     global.role.resource()?;
     Some(match types[types.innermost(global.ty)] {
         Type::Buffer(buffer) => match (buffer.kind, types[buffer.block]) {
-            _ if names[global.name].starts_with("gl_") => (Kind::Counters, global.name),
+            _ if names[global.name].starts_with("gl_AtomicCounters") => {
+                (Kind::Counters, global.name)
+            }
             (BufferKind::Constant, Type::Struct(id)) => (Kind::UniformBuffer, types[id].name),
             (BufferKind::Storage, Type::Struct(id)) => (Kind::StorageBuffer, types[id].name),
             _ => return None,

@@ -243,7 +243,7 @@ impl Checker<'_> {
                     let message = format!("there is already a member `{}`", self.text(name.name));
                     return self.fail_with_note(name.span, message, first, "it is declared here");
                 }
-                self.check_webgl_name(name)?;
+                self.check_spelling(name)?;
                 members.push((qualifiers.clone(), declarator));
                 if !self.eat(TokenKind::Comma) {
                     break;
