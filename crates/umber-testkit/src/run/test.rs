@@ -18,7 +18,6 @@ use crate::tools::{output_of, try_validate};
 /// The newest version that lavapipe is asked for.
 const NEWEST_VULKAN: &str = "vulkan1.3";
 const MISMATCHES_SHOWN: usize = 20;
-const SOURCE_LINES_SHOWN: usize = 120;
 
 #[derive(Clone)]
 #[must_use = "a test does nothing until it is run"]
@@ -155,9 +154,17 @@ impl Test {
         assert!(!self.expectations.is_empty(), "the test expects nothing");
         for (level, vulkan) in [("-O3", self.oldest_vulkan), ("-Od", NEWEST_VULKAN)] {
             if let Err(failure) = self.run_build(level, vulkan) {
-                let lines: Vec<&str> = self.source.lines().take(SOURCE_LINES_SHOWN).collect();
-                let (source, flags) = (lines.join("\n"), self.flags.join(" "));
-                panic!("\n{source}\n\nwith {level} -fspv-target-env={vulkan} {flags}\n{failure}");
+                let kept = tempfile::Builder::new()
+                    .prefix("umber-test-")
+                    .suffix(".hlsl")
+                    .tempfile();
+                let (_, path) = kept
+                    .expect("a temporary file")
+                    .keep()
+                    .expect("a lasting file");
+                fs::write(&path, &self.source).expect("a writable temporary file");
+                let (path, flags) = (path.display(), self.flags.join(" "));
+                panic!("{path}\nwith {level} -fspv-target-env={vulkan} {flags}\n{failure}");
             }
         }
     }

@@ -16,6 +16,7 @@ mod layouts;
 mod matrices;
 mod operators;
 mod pixels;
+mod random;
 mod rays;
 mod rewrites;
 mod stages;
