@@ -85,6 +85,13 @@ impl<I: Id, T> IdVec<I, T> {
         self.items.get(id.index())
     }
 
+    pub fn resize(&mut self, len: usize, item: T)
+    where
+        T: Clone,
+    {
+        self.items.resize(len, item);
+    }
+
     pub fn truncate(&mut self, len: usize) {
         self.items.truncate(len);
     }

@@ -9,8 +9,10 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod constexpr;
 mod flow;
 
+pub use constexpr::{Checked, Comparison, Evaluate, FoldedOnly, NoValue, failed_assertion};
 pub use flow::warn_of_unwritten;
 use umber_base::{IdVec, List, Name, Pool, Span, define_id};
 use umber_types::{ConstId, FunctionId, GlobalId, Hint, Interface, LaneList, Op, OpFlags, TypeId};

@@ -92,6 +92,7 @@ bitflags! {
         const VERTICES = 1 << 32;
         const PRIMITIVES = 1 << 33;
         const PAYLOAD = 1 << 34;
+const CONSTEXPR = 1 << 35;
     }
 }
 

@@ -28,6 +28,7 @@ pub fn check(
     types: &mut Types,
     diagnostics: &mut Diagnostics,
     options: &Options,
+    evaluator: &mut dyn umber_hir::Evaluate,
 ) -> Result<umber_hir::Module, Reported> {
     let packings = source
         .pragmas
@@ -44,6 +45,6 @@ pub fn check(
         names,
         diagnostics,
     );
-    let module = check::Checker::new(&ast, names, types, diagnostics, options).run();
+    let module = check::Checker::new(&ast, names, types, diagnostics, options, evaluator).run();
     diagnostics.check().map(|()| module)
 }

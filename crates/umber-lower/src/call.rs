@@ -7,7 +7,7 @@
 //! compilers pass a local by reference, and shaders have come to count on its keeping its value.
 
 use smallvec::SmallVec;
-use umber_base::{Diagnostics, Reported, Span};
+use umber_base::{Diagnostic, Span};
 use umber_hir::{ExprId, Parameter, Passing};
 use umber_ir::{Function, Value, Values};
 use umber_types::{Contains, FunctionId, Op, Space, TypeId};
@@ -37,16 +37,11 @@ impl Lowerer<'_> {
         }
     }
 
-    pub(crate) fn function(
-        mut self,
-        id: FunctionId,
-        diagnostics: &mut Diagnostics,
-    ) -> Result<Function, Reported> {
+    pub(crate) fn function(mut self, id: FunctionId) -> Result<Function, Diagnostic> {
         let (hir, function) = (self.hir, self.hir.functions[id]);
         let Some(body) = function.body else {
-            return Err(
-                diagnostics.error(function.span, "this function is called, but has no body")
-            );
+            let message = "this function is called, but has no body";
+            return Err(Diagnostic::error(function.span, message));
         };
         self.shared.survey.function(hir, id);
         self.builder.span = function.span;
@@ -67,10 +62,7 @@ impl Lowerer<'_> {
             (ty, true) => self.builder.construct(ty, &results),
             _ => results.pop().unwrap_or(Value::VOID),
         };
-        match self.error {
-            Some((span, message)) => Err(diagnostics.error(span, message)),
-            None => Ok(self.builder.finish(function.name, function.span, result)),
-        }
+        self.finish(function.name, function.span, result)
     }
 
     fn receive(&mut self, parameters: &[Parameter]) {
@@ -114,7 +106,8 @@ impl Lowerer<'_> {
                 copies.push((place, None));
             } else if place.pointer().is_none() && !matches!(place.root, Root::Value(_)) {
                 self.shared.survey.function(self.hir, callee);
-                if self.shared.survey.uses[parameter.local].contains(Uses::WRITTEN) {
+                let uses = self.shared.survey.uses[parameter.local];
+                if uses.contains(Uses::WRITTEN) || function.body.is_none() {
                     copies.push((place, Some(value)));
                 }
             }

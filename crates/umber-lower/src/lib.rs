@@ -13,17 +13,19 @@
 
 mod call;
 mod expression;
+mod growing;
 mod matrix;
 mod place;
 mod statement;
 mod survey;
 mod switch;
 
-use umber_base::{Diagnostics, IdVec, Reported, Span, limits};
+use umber_base::{Diagnostic, Diagnostics, IdVec, Name, Reported, Span, limits};
 use umber_hir::{self as hir, ExprId, LocalId, StmtId};
 use umber_ir::{self as ir, Builder, Folding, Value};
 use umber_types::{FunctionId, Op, TypeId, Types};
 
+pub use crate::growing::Growing;
 use crate::place::Root;
 use crate::statement::Targets;
 use crate::survey::Survey;
@@ -39,12 +41,8 @@ pub fn lower(
     diagnostics: &mut Diagnostics,
 ) -> Result<ir::Module, Reported> {
     let mut interface = hir.interface.clone();
-    let mut shared = Shared {
-        survey: Survey::new(hir),
-        locals: vec![None; hir.locals.len()].into(),
-        pending: Vec::new(),
-        spine: Vec::new(),
-    };
+    let mut shared = Shared::default();
+    shared.grow(hir);
     let mut lowered: IdVec<FunctionId, Progress> =
         vec![Progress::Unseen; hir.functions.len()].into();
     let mut functions = IdVec::default();
@@ -54,7 +52,8 @@ pub fn lower(
         lowered[id] = match std::mem::replace(&mut lowered[id], Progress::Unseen) {
             Progress::Unseen => {
                 let builder = Builder::new(types, &hir.interface, folding);
-                let function = Lowerer::new(hir, builder, &mut shared).function(id, diagnostics)?;
+                let function = Lowerer::new(hir, builder, &mut shared).function(id);
+                let function = function.map_err(|error| diagnostics.report(error))?;
                 let calls = function.insts.values().filter(|inst| inst.op == Op::Call);
                 stack.push(id);
                 stack.extend(calls.rev().map(|call| FunctionId(call.immediate)));
@@ -92,6 +91,7 @@ enum Progress {
 }
 
 /// What outlives one function: tables as large as the module's, and buffers.
+#[derive(Default)]
 struct Shared {
     survey: Survey,
     locals: IdVec<LocalId, Option<Root>>,
@@ -99,6 +99,13 @@ struct Shared {
     pending: Vec<StmtId>,
     /// The expressions that wait for their first operand.
     spine: Vec<ExprId>,
+}
+
+impl Shared {
+    fn grow(&mut self, hir: &hir::Module) {
+        self.survey.grow(hir);
+        self.locals.resize(hir.locals.len(), None);
+    }
 }
 
 /// Lowers one function.
@@ -113,6 +120,8 @@ struct Lowerer<'a> {
     /// What `Old` and `Operand` stand for.
     update: (Value, Value),
     depth: u32,
+    /// It is one expression, without the function around it.
+    stands_alone: bool,
     error: Option<(Span, &'static str)>,
 }
 
@@ -127,7 +136,15 @@ impl<'a> Lowerer<'a> {
             added_nesting: 0,
             update: (Value::VOID, Value::VOID),
             depth: 0,
+            stands_alone: false,
             error: None,
+        }
+    }
+
+    fn finish(self, name: Name, span: Span, result: Value) -> Result<ir::Function, Diagnostic> {
+        match self.error {
+            Some((span, message)) => Err(Diagnostic::error(span, message)),
+            None => Ok(self.builder.finish(name, span, result)),
         }
     }
 

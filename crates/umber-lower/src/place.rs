@@ -114,6 +114,10 @@ impl Lowerer<'_> {
     pub(crate) fn local(&mut self, id: LocalId) -> Place {
         let local = &self.hir.locals[id];
         let root = self.shared.locals[id];
+        if root.is_none() && self.stands_alone {
+            let message = "a constant expression can't use a variable that isn't a constant";
+            self.fail(message, TypeId::VOID);
+        }
         let root = root.unwrap_or_else(|| Root::Variable(self.builder.declare(local.ty)));
         Place::new(root, local.precise)
     }

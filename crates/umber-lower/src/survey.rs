@@ -49,6 +49,7 @@ enum Task {
     CloseCase(List<StmtId>),
 }
 
+#[derive(Default)]
 pub(crate) struct Survey {
     pub uses: IdVec<LocalId, Uses>,
     pub flows: IdVec<StmtId, Flow>,
@@ -73,23 +74,29 @@ pub(crate) fn each_declared(hir: &Module, body: List<StmtId>, mut visit: impl Fn
 }
 
 impl Survey {
-    pub fn new(hir: &Module) -> Self {
-        Self {
-            uses: vec![Uses::empty(); hir.locals.len()].into(),
-            flows: vec![Flow::NEXT; hir.stmts.len()].into(),
-            events: Vec::new(),
-            loops: FxHashMap::default(),
-            is_done: vec![false; hir.functions.len()].into(),
-            tasks: Vec::new(),
+    /// Makes room for all that the module has.
+    pub fn grow(&mut self, hir: &Module) {
+        self.uses.resize(hir.locals.len(), Uses::empty());
+        self.flows.resize(hir.stmts.len(), Flow::NEXT);
+        self.is_done.resize(hir.functions.len(), false);
+    }
+
+    /// Does nothing before the function has its body, nor the second time.
+    pub fn function(&mut self, hir: &Module, id: FunctionId) {
+        if let Some(body) = hir.functions[id].body
+            && !std::mem::replace(&mut self.is_done[id], true)
+        {
+            self.push_list(hir, body);
+            self.walk(hir);
         }
     }
 
-    /// Does nothing the second time.
-    pub fn function(&mut self, hir: &Module, id: FunctionId) {
-        if std::mem::replace(&mut self.is_done[id], true) {
-            return;
-        }
-        self.push_list(hir, hir.functions[id].body.unwrap_or_default());
+    pub fn expression(&mut self, hir: &Module, id: ExprId) {
+        self.push_values([id]);
+        self.walk(hir);
+    }
+
+    fn walk(&mut self, hir: &Module) {
         while let Some(task) = self.tasks.pop() {
             match task {
                 Task::Expr(id, uses) => self.expr(hir, id, uses),

@@ -12,6 +12,7 @@ mod layout;
 mod op;
 mod resource;
 mod scalar;
+mod show;
 mod small_float;
 mod types;
 

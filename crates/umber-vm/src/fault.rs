@@ -1,7 +1,5 @@
 //! What stops a run, as data and as a diagnostic.
 
-use std::fmt::Write;
-
 use umber_base::{Diagnostic, Name, Names, Span};
 use umber_types::{GlobalId, Interface, Op, Scalar};
 
@@ -160,19 +158,10 @@ impl Call {
             let Some((scalar, lanes)) = argument else {
                 return "_".to_owned();
             };
-            let mut text = String::new();
-            for &bits in lanes {
-                let _ = match scalar.full_precision() {
-                    Scalar::Bool => write!(text, ", {}", bits != 0),
-                    Scalar::F16 | Scalar::F32 => write!(text, ", {:?}", scalar.to_f64(bits) as f32),
-                    Scalar::F64 => write!(text, ", {:?}", scalar.to_f64(bits)),
-                    _ => write!(text, ", {}", scalar.to_i128(bits)),
-                };
-            }
-            if lanes.len() == 1 {
-                text[2..].to_owned()
-            } else {
-                format!("({})", &text[2..])
+            let lanes: Vec<String> = lanes.iter().map(|&bits| scalar.show(bits)).collect();
+            match &lanes[..] {
+                [only] => only.clone(),
+                _ => format!("({})", lanes.join(", ")),
             }
         };
         let arguments: Vec<String> = self.arguments.iter().map(argument).collect();

@@ -17,6 +17,7 @@ mod evaluator;
 mod fault;
 mod kernel;
 mod machine;
+mod obstacle;
 mod program;
 mod resource;
 mod sampling;
@@ -26,6 +27,7 @@ mod shadow;
 pub use evaluator::Evaluator;
 pub use fault::{Call, Fault, Problem, Thread};
 pub use machine::Printed;
+pub use obstacle::{obstacle, unavoidable};
 pub use resource::{Address, Bindings, Extent, Filter, Memory, Resource, Sampler};
 pub use shader::{Pixel, Shader, Worker};
 

@@ -66,6 +66,7 @@ pub(crate) struct Settings {
     pub glslc: Option<glslc::Habits>,
     /// Otherwise the profile is a guess, which is a library where the file's name gives no stage.
     pub names_profile: bool,
+    pub constexpr: umber_vm::Budget,
     pub optimizer: umber_opt::Options,
     pub spirv: umber_spirv::Options,
     pub paths: OutputPaths,

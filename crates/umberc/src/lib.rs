@@ -17,6 +17,7 @@
 
 #![warn(missing_docs)]
 
+mod constexpr;
 mod dxc;
 mod files;
 mod formats;

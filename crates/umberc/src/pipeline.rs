@@ -9,6 +9,7 @@ use umber_ir::Folding;
 use umber_pp::{Pragma, Preprocessed};
 use umber_types::Types;
 
+use crate::constexpr::Constexpr;
 use crate::files::{self, Disk};
 use crate::job::{Goal, Settings};
 use crate::trace::Trace;
@@ -154,7 +155,8 @@ impl Compilation<'_> {
             diagnostics,
             ..
         } = self;
-        let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options)?;
+        let evaluator = &mut Constexpr::new(self.settings.constexpr);
+        let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
         umber_hir::warn_of_unwritten(&hir, types, names, diagnostics);
         self.trace.finished("parse and check");
         Ok(hir)

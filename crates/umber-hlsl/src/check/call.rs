@@ -1,6 +1,5 @@
 //! Calls: what the callee is, and the arguments' way to the parameters.
 
-use smallvec::SmallVec;
 use umber_base::{List, Reported, Span};
 use umber_hir::{ExprKind as Hir, Passing};
 
@@ -333,6 +332,19 @@ impl Checker<'_> {
 
     /// A call whose arguments, `this` first, already have the parameters' types.
     pub fn emit_call(&mut self, callee: FnId, args: &[Value], span: Span) -> Value {
+        self.share_arguments(callee, args);
+        let arguments = self.hir.expr_lists.extend(args.iter().map(|arg| arg.expr));
+        let function = &self.functions[callee];
+        let kind = Hir::Call {
+            function: function.hir,
+            arguments,
+        };
+        let call = self.node(kind, function.result.ty, span);
+        if self.is_constexpr(callee)
+            && let Some(result) = self.fold_call(callee, args, call)
+        {
+            return result;
+        }
         if !self.frame.is_unevaluated {
             self.calls.push(Call {
                 caller: self.frame.caller,
@@ -340,17 +352,6 @@ impl Checker<'_> {
                 span,
             });
         }
-        self.share_arguments(callee, args);
-        let args: SmallVec<[_; 8]> = args.iter().map(|arg| arg.expr).collect();
-        let arguments = self.hir.expr_lists.push(&args);
-        let function = &self.functions[callee];
-        self.node(
-            Hir::Call {
-                function: function.hir,
-                arguments,
-            },
-            function.result.ty,
-            span,
-        )
+        call
     }
 }

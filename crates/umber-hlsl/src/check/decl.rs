@@ -123,20 +123,6 @@ impl Checker<'_> {
         }
         Ok(())
     }
-
-    fn static_assert(&mut self, id: ast::ExprId, message: Option<Name>) -> Checked<()> {
-        let value = self.expr(id)?;
-        let value = self.condition(value)?;
-        let message = match (self.known_truth(value), message) {
-            (Some(true), _) => return Ok(()),
-            (Some(false), Some(message)) => {
-                format!("static assertion failed: {}", &self.names[message])
-            }
-            (Some(false), None) => "static assertion failed".into(),
-            (None, _) => "a static assertion needs a constant condition".into(),
-        };
-        Err(self.error(self.ast[id].span, message))
-    }
 }
 
 /// What the name of a typedef or an alias stands for.

@@ -125,7 +125,7 @@ impl Checker<'_> {
 
     /// Checks an expression that must be a known integer. `what` names it: "an array's length".
     pub fn integer_constant(&mut self, id: ast::ExprId, what: &str) -> Checked<i128> {
-        let value = self.expr(id)?;
+        let value = self.constant_expr(id)?;
         let integer = self.as_integer(value);
         integer.ok_or_else(|| {
             self.error(
@@ -187,6 +187,9 @@ impl Checker<'_> {
         }
         let constants = operands.iter().map(|&operand| self.constant_node(operand));
         let constants: SmallVec<[ConstId; 4]> = constants.collect::<Option<_>>()?;
+        if self.frame.is_constexpr && self.types.overflows(op, &constants) {
+            return None;
+        }
         if op == Op::Construct {
             return Some(self.fold_construct(ty, &constants));
         }

@@ -33,7 +33,9 @@ pub struct Frame {
     pub(super) in_template: bool,
     /// Template parameters are bound to placeholders.
     pub(super) is_pattern: bool,
-    /// Only its type matters, as in `sizeof`.
+    /// It may be run while compiling, when signed overflow is an error.
+    pub(super) is_constexpr: bool,
+    /// It never reaches the output, as in `sizeof`.
     pub is_unevaluated: bool,
     /// False after a jump, and in the arm that a constant condition rules out.
     pub is_reached: bool,
@@ -55,6 +57,7 @@ impl Frame {
             in_leaking_for: false,
             in_template: false,
             is_pattern: false,
+            is_constexpr: false,
             is_unevaluated: false,
             is_reached: true,
         }

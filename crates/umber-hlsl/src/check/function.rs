@@ -317,13 +317,14 @@ impl Checker<'_> {
             let function = &mut self.functions[id];
             (function.result, function.params) = (signature.result, signature.params);
             (function.syntax, function.scope) = (signature.syntax, signature.scope);
-            function.result.modifiers |=
-                old.result.modifiers & (Modifiers::STATIC | Modifiers::EXPORT);
+            function.result.modifiers |= old.result.modifiers
+                & (Modifiers::STATIC | Modifiers::EXPORT | Modifiers::CONSTEXPR);
             if function.result.attributes.is_empty() {
                 function.result.attributes = old.result.attributes;
             }
             self.hir.functions[old.hir] =
                 self.lower_signature(signature, old.this.map(|this| self.records[this].ty));
+            self.declare_constexpr(id);
         }
         Ok(id)
     }
@@ -341,7 +342,7 @@ impl Checker<'_> {
         if self.frame.in_template {
             self.hir.instances.push(self.hir.functions.next_id());
         }
-        self.functions.push(Function {
+        let id = self.functions.push(Function {
             result,
             params,
             scope,
@@ -356,7 +357,9 @@ impl Checker<'_> {
             } else {
                 Body::Wanted
             },
-        })
+        });
+        self.declare_constexpr(id);
+        id
     }
 
     fn lower_signature(&mut self, signature: Signature, this: Option<Ty>) -> hir::Function {
@@ -463,13 +466,20 @@ impl Checker<'_> {
             return;
         };
         self.functions[id].body = Body::Checked;
+        let faults = |checker: &Self| checker.failures + checker.diagnostics.error_count();
+        let (is_constexpr, earlier_faults) = (self.is_constexpr(id), faults(self));
         let body = self.in_scope(function.scope, |checker| {
             (checker.frame.function, checker.frame.caller) = (Some(id), Some(id));
             checker.frame.in_template = function.body == Body::Unwanted;
+            checker.frame.is_constexpr = is_constexpr;
             checker.bind_parameters(&function);
             checker.gather(|checker| checker.statements(statements))
         });
         self.hir.functions[function.hir].body = Some(body);
+        if is_constexpr {
+            let is_sound = faults(self) == earlier_faults;
+            self.define_constexpr(id, is_sound, function.body == Body::Unwanted);
+        }
     }
 
     fn bind_parameters(&mut self, function: &Function) {

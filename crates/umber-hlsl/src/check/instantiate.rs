@@ -43,15 +43,14 @@ impl Checker<'_> {
                 return Ok((arg, modifiers & (Modifiers::MAJORNESS | Modifiers::NORM)));
             }
             Symbol::Template(head) => TemplateArg::Template(head),
-            Symbol::Value(value) => match self.as_integer(value) {
-                Some(integer) => TemplateArg::Int(integer as i64),
-                None => {
-                    return Err(self.error(
-                        self.span(value),
-                        "a template argument must be a type or a constant integer",
-                    ));
-                }
-            },
+            Symbol::Value(value) => {
+                let value = self.settle(value)?;
+                let Some(integer) = self.as_integer(value) else {
+                    let message = "a template argument must be a type or a constant integer";
+                    return Err(self.error(self.span(value), message));
+                };
+                TemplateArg::Int(integer as i64)
+            }
             _ => return Err(Reported),
         };
         Ok((arg, Modifiers::empty()))

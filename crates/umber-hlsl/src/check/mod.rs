@@ -6,6 +6,7 @@
 
 mod access;
 mod call;
+mod constexpr;
 mod convert;
 mod decl;
 mod deduce;
@@ -64,6 +65,9 @@ pub struct Checker<'a> {
     pub initializers: Vec<hir::StmtId>,
     pub builtins: builtins::State,
     pub stages: stages::State,
+    evaluator: &'a mut dyn hir::Evaluate,
+    /// Whether anything was declared `constexpr` yet.
+    uses_constexpr: bool,
     tys: TypeTable,
     scopes: scope::Scopes,
     /// Whether `vk` or `dx` was ever opened, so that a plain name may be one of their built-ins.
@@ -81,6 +85,8 @@ pub struct Checker<'a> {
     gave_up: bool,
     /// The first statement or declaration that was left out.
     first_failure: Option<Span>,
+    /// How many were.
+    failures: usize,
     /// How many trials are under way.
     trials: u32,
     /// What instances defined during a trial had to say.
@@ -94,6 +100,7 @@ impl<'a> Checker<'a> {
         types: &'a mut Types,
         diagnostics: &'a mut Diagnostics,
         options: &'a Options,
+        evaluator: &'a mut dyn hir::Evaluate,
     ) -> Self {
         Self {
             ast,
@@ -111,6 +118,8 @@ impl<'a> Checker<'a> {
             initializers: Vec::new(),
             builtins: builtins::State::default(),
             stages: stages::State::default(),
+            evaluator,
+            uses_constexpr: false,
             tys: TypeTable::default(),
             scopes: scope::Scopes::default(),
             sees_nested_builtins: false,
@@ -123,6 +132,7 @@ impl<'a> Checker<'a> {
             nesting: 0,
             gave_up: false,
             first_failure: None,
+            failures: 0,
             trials: 0,
             unforgiven: Vec::new(),
         }
@@ -146,6 +156,7 @@ impl<'a> Checker<'a> {
     fn go_on_after(&mut self, result: Checked<()>, span: Span) {
         if result.is_err() {
             self.first_failure.get_or_insert(span);
+            self.failures += 1;
         }
     }
 

@@ -18,7 +18,11 @@ pub(super) enum Site {
 
 impl Site {
     fn allowed(self) -> M {
-        let anywhere = super::resolve::OF_TYPES;
+        let mut anywhere = super::resolve::OF_TYPES;
+        anywhere.set(
+            M::CONSTEXPR,
+            !matches!(self, Site::Parameter | Site::Typedef),
+        );
         anywhere
             | match self {
                 Site::Global => {
@@ -54,7 +58,14 @@ impl Site {
 }
 
 /// No modifier of the first set goes with another of the second.
-const EXCLUSIONS: [(M, M); 8] = [
+const EXCLUSIONS: [(M, M); 9] = [
+    (
+        M::CONSTEXPR,
+        M::EXTERN
+            .union(M::SHARED)
+            .union(M::UNIFORM)
+            .union(M::GROUPSHARED),
+    ),
     (
         M::STATIC,
         M::EXTERN
@@ -91,7 +102,7 @@ impl Checker<'_> {
 fn fault(written: M, site: Site) -> Option<String> {
     let mut stray = written - site.allowed() - M::UNSIGNED;
     if site == Site::Field && !written.contains(M::STATIC) {
-        stray |= written & M::CONST;
+        stray |= written & (M::CONST | M::CONSTEXPR);
     }
     if !stray.is_empty() {
         return Some(format!("{} can't be `{}`", site.noun(), stray.spelling()));

@@ -113,7 +113,9 @@ impl Checker<'_> {
         self.record_defined(id);
         if is_outermost {
             for method in self.waiting_methods.split_off(first_method) {
-                self.check_body(method);
+                if self.functions[method].body != super::Body::Checked {
+                    self.check_body(method);
+                }
             }
         }
         Ok(())

@@ -310,7 +310,7 @@ impl Checker<'_> {
     }
 
     fn array_length(&mut self, id: ast::ExprId, least: i128) -> Checked<ConstId> {
-        let value = self.expr(id)?;
+        let value = self.constant_expr(id)?;
         let span = self.ast[id].span;
         let is_integer = self
             .arithmetic(value.ty)

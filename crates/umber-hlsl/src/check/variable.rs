@@ -123,6 +123,9 @@ impl Checker<'_> {
                 format!("{} can't be `{}`", site.noun(), self.show(variable.ty)),
             ));
         }
+        if variable.modifiers.contains(Modifiers::CONSTEXPR) && variable.init.is_none() {
+            return Err(self.error(ident.span, "a `constexpr` variable needs a value"));
+        }
         self.require_complete(variable.ty, ident.span)?;
         if let Some(path) = declarator.path {
             return self.define_static_member(variable, &self.ast[path]);
@@ -153,6 +156,13 @@ impl Checker<'_> {
 
     /// The variable's initializer, converted to its type; that may give `[]` its length.
     pub fn initial_value(&mut self, variable: &mut Variable) -> Checked<Option<Value>> {
+        match variable.modifiers.contains(Modifiers::CONSTEXPR) {
+            true => self.constexpr_value(variable),
+            false => self.written_value(variable),
+        }
+    }
+
+    pub(super) fn written_value(&mut self, variable: &mut Variable) -> Checked<Option<Value>> {
         let Some(init) = variable.init else {
             return Ok(None);
         };
@@ -203,7 +213,10 @@ impl Checker<'_> {
     }
 
     fn access_of(variable: &Variable) -> Access {
-        if variable.modifiers.contains(Modifiers::CONST) {
+        if variable
+            .modifiers
+            .intersects(Modifiers::CONST | Modifiers::CONSTEXPR)
+        {
             Access::Const
         } else {
             Access::Writable

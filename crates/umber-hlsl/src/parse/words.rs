@@ -107,6 +107,7 @@ impl Word {
             "vertices" => soft(Modifiers::VERTICES),
             "primitives" => soft(Modifiers::PRIMITIVES),
             "payload" => soft(Modifiers::PAYLOAD),
+            "constexpr" => soft(Modifiers::CONSTEXPR),
             "auto" => Word::Auto,
             "break" => Word::Break,
             "case" => Word::Case,

@@ -356,12 +356,14 @@ impl Checker<'_> {
 
     fn attribute_argument(&mut self, id: ast::ExprId, row: &Row, at: usize) -> Checked<Argument> {
         let letter = row.argument(at);
-        let value = self.expr(id)?;
+
         if letter == b'v' {
+            let value = self.expr(id)?;
             return self
                 .convert(value, Ty::lanes(Scalar::Float, 4))
                 .map(Argument::Value);
         }
+        let value = self.constant_expr(id)?;
         let is_number = self
             .arithmetic(value.ty)
             .is_some_and(|(_, shape)| shape.count() == 1);

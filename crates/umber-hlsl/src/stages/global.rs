@@ -30,7 +30,8 @@ impl Checker<'_> {
     }
 
     fn global_value(&mut self, variable: Variable, attributes: &Attributes) -> Checked<Value> {
-        let is_own = (variable.modifiers).intersects(Modifiers::STATIC | Modifiers::GROUPSHARED);
+        let own = Modifiers::STATIC | Modifiers::GROUPSHARED | Modifiers::CONSTEXPR;
+        let is_own = variable.modifiers.intersects(own);
         if let Some(id) = attributes.number(Key::ConstantId) {
             return self.specialization_constant(variable, id, is_own);
         }
@@ -158,7 +159,8 @@ impl Checker<'_> {
     ) -> Checked<Value> {
         let span = variable.ident.span;
         if is_own {
-            let message = "the host sets a specialization constant, so it can't be `static`";
+            let message =
+                "the host sets a specialization constant, so it can't be `static` or `constexpr`";
             return Err(self.error(span, message));
         }
         if !matches!(self.arithmetic(variable.ty), Some((_, Shape::Scalar))) {

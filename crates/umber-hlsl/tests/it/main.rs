@@ -21,7 +21,14 @@ fn diagnose(source: &str, options: &Options) -> Vec<(u32, u32, String)> {
     let (mut types, mut diagnostics) = (Types::default(), Diagnostics::default());
     let text = format!("{MACROS}{source}");
     let tokens = umber_pp::preprocess_text(&text, &mut sources, &mut names, &mut diagnostics);
-    let result = umber_hlsl::check(&tokens, &mut names, &mut types, &mut diagnostics, options);
+    let result = umber_hlsl::check(
+        &tokens,
+        &mut names,
+        &mut types,
+        &mut diagnostics,
+        options,
+        &mut umber_hir::FoldedOnly,
+    );
     assert_eq!(result.is_ok(), diagnostics.error_count() == 0);
     let describe = |it: &umber_base::Diagnostic| {
         let (line, column) = sources

@@ -14,9 +14,16 @@ fn lower(source: &str) -> String {
     let (mut sources, mut diagnostics) = (Sources::default(), Diagnostics::default());
     let tokens = umber_pp::preprocess_text(source, &mut sources, &mut names, &mut diagnostics);
     let options = umber_hlsl::Options::default();
-    let module = umber_hlsl::check(&tokens, &mut names, &mut types, &mut diagnostics, &options)
-        .and_then(|hir| umber_lower::lower(&hir, &mut types, Folding::Off, &mut diagnostics))
-        .unwrap_or_else(|_| panic!("{diagnostics:?}"));
+    let module = umber_hlsl::check(
+        &tokens,
+        &mut names,
+        &mut types,
+        &mut diagnostics,
+        &options,
+        &mut umber_hir::FoldedOnly,
+    )
+    .and_then(|hir| umber_lower::lower(&hir, &mut types, Folding::Off, &mut diagnostics))
+    .unwrap_or_else(|_| panic!("{diagnostics:?}"));
     umber_ir::assert_valid(&module, &types, &names, "lowering");
     let text = umber_ir::text::print(&module, &types, &names);
     text[text.find("function ").unwrap()..].into()

@@ -13,6 +13,23 @@ type Operands = SmallVec<[Operand; 4]>;
 const MOST_PARTS_TO_INSERT_INTO: u32 = 64;
 
 impl Types {
+    /// Whether the operation overflows a signed integer in any lane of these scalars or vectors.
+    pub fn overflows(&self, op: Op, operands: &[ConstId]) -> bool {
+        let (&[first] | &[first, _]) = operands else {
+            return false;
+        };
+        let lanes = self
+            .as_lanes(first)
+            .zip(self.as_lanes(operands[operands.len() - 1]));
+        lanes
+            .zip(self.type_of(first).scalar())
+            .is_some_and(|((a, b), scalar)| {
+                a.into_iter()
+                    .zip(b)
+                    .any(|(a, b)| super::overflows(op, scalar, [a, b]))
+            })
+    }
+
     /// The result of a pure operation, or `None` where the result is undefined or needs an operand
     /// that isn't known. Operations that only move parts also take symbolic and undefined ones.
     /// As in the HIR, lane-wise operations take matrices, and a vector is constructed from pieces.

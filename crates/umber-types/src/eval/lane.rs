@@ -180,3 +180,23 @@ fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<u64> {
     };
     Some(round(scalar, number))
 }
+
+/// Whether an operation on signed integers has a result that their type can't hold.
+#[inline]
+pub fn overflows(op: Op, scalar: Scalar, operands: [u64; 2]) -> bool {
+    if !scalar.is_signed() {
+        return false;
+    }
+    let [a, b] = operands.map(|bits| scalar.to_i128(bits));
+    let exact = match op {
+        Op::Add => a + b,
+        Op::Sub => a - b,
+        Op::Mul => a * b,
+        Op::Neg => -a,
+        Op::Abs => a.abs(),
+        Op::Div if b == -1 => -a,
+        _ => return false,
+    };
+    let limit = 1 << (scalar.bits() - 1);
+    !(-limit..limit).contains(&exact)
+}

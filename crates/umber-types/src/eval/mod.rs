@@ -8,7 +8,7 @@ mod constants;
 mod lane;
 mod vector;
 
-pub use lane::lane;
+pub use lane::{lane, overflows};
 pub use vector::{Operand, vector};
 
 use crate::{Const, ConstId, Op, Traits, Types};

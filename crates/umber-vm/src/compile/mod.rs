@@ -108,6 +108,11 @@ impl<'a> Compiler<'a> {
             if inst.span != Span::NONE {
                 self.span = inst.span;
             }
+            if self.interface.is_none()
+                && let Some(what) = crate::obstacle(function, id, self.types)
+            {
+                self.emit(Code::Fail(Box::new(Problem::NotConstant(what))));
+            }
             match self.instruction(id) {
                 Err(problem @ (Problem::Unsupported(_) | Problem::NotConstant(_))) => {
                     self.define(id)?;

@@ -76,9 +76,6 @@ impl Compiler<'_> {
             return Ok(());
         }
         let (inst, operands) = (self.function[id], self.function.operands(id));
-        if inst.op.is(Traits::CONVERGENT | Traits::DERIVATIVE) && self.interface.is_none() {
-            return Err(Problem::NotConstant("other threads"));
-        }
         let code = match (inst.op, operands) {
             (Op::ExtractDynamic | Op::InsertDynamic, &[whole, .., index]) => {
                 let Some(count) = self.program.part_count(self.types, self.type_of(whole)) else {

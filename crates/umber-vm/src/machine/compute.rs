@@ -9,20 +9,6 @@ use crate::Problem;
 use crate::code::{Index, LaneOp, Mask, Operand, Operation, Register, lanes_of};
 use crate::kernel::Kernel;
 
-fn overflows(LaneOp { op, from, to }: LaneOp, [a, b]: [u64; 2], result: u64) -> bool {
-    let (a, b) = (from.to_i128(a), from.to_i128(b));
-    let exact = match op {
-        Op::Add => a + b,
-        Op::Sub => a - b,
-        Op::Mul => a * b,
-        Op::Neg => -a,
-        Op::Abs => a.abs(),
-        Op::Div if b == -1 => -a,
-        _ => return false,
-    };
-    exact != to.to_i128(result)
-}
-
 fn is_nan(scalar: Scalar, bits: u64) -> bool {
     scalar.is_float() && scalar.to_f64(bits).is_nan()
 }
@@ -89,7 +75,7 @@ impl Wave {
                 return fail(Problem::DivisionByZero, lane);
             } else if is_undefined && world.is_strict {
                 return fail(Problem::Undefined(op.op), lane);
-            } else if world.is_strict && op.from.is_signed() && overflows(op, [a, b], result) {
+            } else if world.is_strict && eval::overflows(op.op, op.from, [a, b]) {
                 return fail(Problem::Overflow, lane);
             } else if world.settings.stops_at_nan
                 && is_nan(op.to, result)

@@ -241,6 +241,12 @@ impl Wave {
         })
     }
 
+    /// A fault at the call that the wave has paused before.
+    pub fn fault_of_call(&mut self, world: World, group: &Group, problem: Problem) -> Box<Fault> {
+        self.next += 1;
+        self.fault(world, group, problem, 0)
+    }
+
     /// A fault at the instruction that ran last.
     pub fn fault(
         &mut self,

@@ -72,6 +72,12 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Stage and shader model: vs, hs, ds, gs, ps, cs, as, ms or lib, then _6_0 and up";
     "E" ["NAME"] => Text(|d, v| d.entry = Some(v.into())),
         "The entry point; by default main";
+    "fconstexpr-steps=" ["COUNT"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.steps = n)),
+        "The steps that a constant expression may take; by default 100000000";
+    "fconstexpr-depth=" ["COUNT"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.depth = n)),
+        "How deep its calls may nest; by default 512";
+    "fconstexpr-memory=" ["BYTES"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.memory = n)),
+        "The memory that constant expressions may use; by default 256 MiB";
     "HV" ["YEAR"] => Parsed(|d, v| version(v[0]).map(|v| d.job.hlsl.version = v)),
         "Language version: 2016, 2017, 2018, 2021 (the default) or 202x";
     "enable-16bit-types" => Flag(|d| d.job.hlsl.native_16bit = true),
@@ -296,7 +302,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
     | "fno-reciprocal-math" | "fsigned-zeros" | "fhonor-nans" | "fno-honor-nans" | "fhonor-infinities"
     | "fno-honor-infinities" => Refused,
         "DXC declares it, but doesn't take it either";
-    "fconstexpr-depth=" | "fconstexpr-steps=" | "fconstexpr-backtrace-limit=" | "fdiagnostics-show-category="
+    "fconstexpr-backtrace-limit=" | "fdiagnostics-show-category="
     | "flimited-precision=" ["VALUE"] => Refused,
         "DXC declares it, but doesn't take it either";
 };

@@ -40,12 +40,23 @@ const SHARED: [Shared; 5] = [
     ),
 ];
 
+/// The limits of constant expressions: the long name, the value, DXC's spelling, and the help.
+#[rustfmt::skip]
+const BUDGET: [[&str; 4]; 3] = [
+    ["max-steps", "COUNT", "-fconstexpr-steps=", "The steps that a constant expression may take [default: 100000000]"],
+    ["max-depth", "COUNT", "-fconstexpr-depth=", "How deep its calls may nest [default: 512]"],
+    ["max-memory", "BYTES", "-fconstexpr-memory=", "The memory that constant expressions may use [default: 256 MiB]"],
+];
+
 fn command() -> Command {
     let text = |name| Arg::new(name).value_parser(value_parser!(OsString));
     let file = text("file")
         .value_name("FILE")
         .required(true)
         .help("The source");
+    let limit = |[long, value, _, help]: [&'static str; 4]| {
+        text(long).long(long).value_name(value).help(help)
+    };
     let verb = |name, about, file: Arg| {
         let shared = SHARED.map(|(long, short, value, _, help)| {
             let option = text(long).long(long).short(short).value_name(value);
@@ -59,6 +70,7 @@ fn command() -> Command {
             .about(about)
             .arg(file)
             .args(shared)
+            .args(BUDGET.map(limit))
             .args(glsl_options())
             .arg(rest.help("Further options, as `umber dxc --help` lists them"))
     };
@@ -178,6 +190,10 @@ fn dxc_arguments(matches: &ArgMatches) -> Vec<OsString> {
         arguments.extend(values(matches, name).map(|value| joined(name, value)));
     }
     arguments.extend(matches.get_flag("robust").then(|| "--robust".into()));
+    for [long, _, spelling, _] in BUDGET {
+        let spelt = |value: &OsString| [spelling.as_ref(), &**value].into_iter().collect();
+        arguments.extend(values(matches, long).map(spelt));
+    }
     arguments.extend(values(matches, "dxc").cloned());
     arguments
 }
