@@ -41,6 +41,8 @@ pub struct Checker<'a> {
     pub scopes: Scopes,
     pub variables: IdVec<VariableId, Variable>,
     pub functions: IdVec<FunctionId, Function>,
+    /// The one that was declared or defined last.
+    pub last_function: Option<FunctionId>,
     pub records: Records,
     pub flow: Flow,
     pub pipeline: Pipeline,
@@ -73,6 +75,7 @@ impl<'a> Checker<'a> {
             scopes: Scopes::default(),
             variables: IdVec::default(),
             functions: IdVec::default(),
+            last_function: None,
             records: Records::default(),
             flow: Flow::default(),
             pipeline: Pipeline::default(),

@@ -41,22 +41,13 @@ enum Visit {
 impl Checker<'_> {
     pub fn finish(mut self) -> Checked<Shader> {
         self.diagnostics.check()?;
-        let end = self.peek().span;
-        let main = self
-            .names
-            .find("main")
-            .and_then(|name| self.scopes.find(name));
-        let main = match main {
-            Some(Symbol::Function(main)) if self.hir.functions[main].body.is_some() => main,
-            _ => return self.fail(end, "the shader has no `void main() {...}`"),
-        };
-        self.complete_modes(self.hir.functions[main].span)?;
-        self.complete_default_block();
-        self.size_open_arrays()?;
-        self.check_outputs()?;
-        self.check_webgl_total()?;
-        let entry = self.entry_point(main);
-        self.check_calls(entry)?;
+        if self.options.tests {
+            self.complete_default_block();
+            self.size_open_arrays()?;
+            self.add_test_entry_points()?;
+        } else {
+            self.complete_main()?;
+        }
         if self.pipeline.vulkan_memory_model && self.pipeline.names_device_scope {
             self.add_capability(spirv::Capability::VulkanMemoryModelDeviceScope);
         }
@@ -72,8 +63,27 @@ impl Checker<'_> {
         self.diagnostics.check().map(|()| shader)
     }
 
+    fn complete_main(&mut self) -> Checked {
+        let end = self.peek().span;
+        let main = self
+            .names
+            .find("main")
+            .and_then(|name| self.scopes.find(name));
+        let main = match main {
+            Some(Symbol::Function(main)) if self.hir.functions[main].body.is_some() => main,
+            _ => return self.fail(end, "the shader has no `void main() {...}`"),
+        };
+        self.complete_modes(self.hir.functions[main].span)?;
+        self.complete_default_block();
+        self.size_open_arrays()?;
+        self.check_outputs()?;
+        self.check_webgl_total()?;
+        let entry = self.entry_point(main);
+        self.check_calls(entry)
+    }
+
     /// A function that initializes the globals and calls `main`.
-    fn entry_point(&mut self, main: FunctionId) -> FunctionId {
+    pub fn entry_point(&mut self, main: FunctionId) -> FunctionId {
         let umber_hir::Function { name, span, .. } = self.hir.functions[main];
         let initializers = std::mem::take(&mut self.open);
         self.zero_outputs_and_shared(span);
@@ -159,7 +169,7 @@ impl Checker<'_> {
     }
 
     /// Refuses recursion anywhere, and a call that the entry point reaches of a function without a body.
-    fn check_calls(&mut self, entry: FunctionId) -> Checked {
+    pub fn check_calls(&mut self, entry: FunctionId) -> Checked {
         let mut visits = vec![Visit::New; self.functions.len()];
         for root in [entry].into_iter().chain(self.functions.ids()) {
             let mut path = vec![(root, 0)];

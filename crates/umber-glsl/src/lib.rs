@@ -17,6 +17,7 @@ mod link;
 mod parse;
 mod robust;
 mod scope;
+mod testing;
 mod ty;
 mod webgl;
 mod words;
@@ -46,6 +47,8 @@ pub struct Options {
     pub webgl: Option<WebGl>,
     /// Indices are clamped, and variables start at zero.
     pub robust: bool,
+    /// The entry points are the functions with `[[test]]`, and `main` may be missing.
+    pub tests: bool,
 }
 
 impl Options {
@@ -59,6 +62,7 @@ impl Options {
             discard_demotes: false,
             webgl: None,
             robust: false,
+            tests: false,
         }
     }
 }

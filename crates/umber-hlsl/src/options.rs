@@ -39,9 +39,22 @@ pub struct Options {
     pub profile: Profile,
     /// `-E`. Without it the entry point is `main`; a library has those with `[shader]`.
     pub entry: Option<String>,
+    pub roots: Roots,
     pub packing: Packing,
     /// The rules of Direct3D that DXC doesn't enforce for SPIR-V give warnings, not errors.
     pub lenient: bool,
+}
+
+/// Which functions become entry points.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Roots {
+    /// Those that the profile asks for.
+    #[default]
+    Profile,
+    /// Likewise, or else `main`: a compute shader if it has `[numthreads]`, and else a pixel shader.
+    Runnable,
+    /// Those with `[test]`.
+    Tests,
 }
 
 /// What `-T` names.

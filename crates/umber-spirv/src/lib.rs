@@ -20,7 +20,9 @@ use umber_types::{Atomic, GlobalId, Op, Scalar};
 use crate::assembler::Assembler;
 use crate::features::Features;
 use crate::interface::Plan;
-pub use crate::interface::{Binding, BoundRegister, Denormals, InterfaceOptions, Shift};
+pub use crate::interface::{
+    Binding, BoundRegister, Denormals, Descriptor, InterfaceOptions, Shift,
+};
 pub use crate::options::{DebugInfo, Environment, Language, Options, Version};
 
 /// Optimizes a module as lowering left it, and gives its words.
@@ -47,6 +49,18 @@ pub fn compile(
     asm.describe_sources(sources);
     write(&mut asm, &module, &plan);
     asm.finish()
+}
+
+/// The sets and bindings that [`compile`] would assign.
+pub fn descriptors(
+    mut module: Module,
+    cx: &mut Context,
+    options: &Options,
+) -> Result<Vec<Descriptor>, Reported> {
+    module.interface.exports.clear();
+    interface::prepare(&mut module, cx, options)?;
+    umber_opt::prepare(&mut module, cx)?;
+    interface::list_descriptors(&module, cx, options)
 }
 
 fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {

@@ -439,6 +439,8 @@ operations! {
     // The rest.
     /// [value...]. The immediate is the `Name` of the format, with its escapes resolved.
     Print "print" Special [WRITES];
+    /// [condition]. Only the virtual machine checks it, so it is left out unless folding is off.
+    Assert "assert" Special [WRITES];
     /// A `u64`. The immediate is 0 for the wave's clock and 1 for the device's.
     Clock "clock" Special [READS WRITES];
     /// [operand...]: the SPIR-V instruction that the immediate's `RawId` names. It may read and

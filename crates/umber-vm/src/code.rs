@@ -167,6 +167,11 @@ pub(crate) enum Code {
     Return {
         values: Registers,
     },
+    /// `sides` are what the condition compares.
+    Assert {
+        condition: Register,
+        sides: Option<(Scalar, [Register; 2])>,
+    },
     Fail(Box<Problem>),
 }
 

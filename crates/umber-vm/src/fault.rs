@@ -29,6 +29,8 @@ pub enum Problem {
         global: GlobalId,
         other: Option<Thread>,
     },
+    /// With both sides, if the condition compares two scalars.
+    Assertion(Option<(Scalar, [u64; 2])>),
     DivergentBarrier,
     DivisionByZero,
     Overflow,
@@ -126,14 +128,16 @@ impl Problem {
                 format!("nothing that fits is bound to `{}[{index}]`", name(global))
             }
             Self::Unwritten(role) => format!("a value that was never written is used as {role}"),
-            Self::Race { global, other } => {
-                let other = other.map_or("other threads".into(), |it| {
-                    format!("thread {} of group {}", it.index, it.group)
-                });
+            Self::Race { global, .. } => {
                 format!(
-                    "data race on `{}` with {other}: no barrier comes between the accesses",
+                    "data race on `{}`: no barrier comes between two accesses",
                     name(global)
                 )
+            }
+            Self::Assertion(None) => "assertion failed".into(),
+            Self::Assertion(Some((scalar, sides))) => {
+                let [left, right] = sides.map(|bits| scalar.show(bits));
+                format!("assertion failed: the left side is {left}, and the right {right}")
             }
             Self::DivergentBarrier => "not all threads of the group reach this barrier".into(),
             Self::DivisionByZero => "integer division by zero".into(),

@@ -29,7 +29,7 @@ pub use fault::{Call, Fault, Problem, Thread};
 pub use machine::Printed;
 pub use obstacle::{obstacle, unavoidable};
 pub use resource::{Address, Bindings, Extent, Filter, Memory, Resource, Sampler};
-pub use shader::{Pixel, Shader, Worker};
+pub use shader::{Pixel, Shader, Worker, unflatten};
 
 /// The most lanes of a wave.
 pub const WIDEST_WAVE: u32 = u64::BITS;

@@ -5,7 +5,7 @@ use std::ops::Range;
 
 use umber_base::{List, Span};
 use umber_ir::Module;
-use umber_types::{Builtin, EntryPoint, Interface, Role, Scalar, Types, Varying};
+use umber_types::{Builtin, EntryPoint, FunctionId, Interface, Role, Scalar, Types, Varying};
 
 use crate::code::{Mask, lanes_of};
 use crate::machine::{Group, Pause, Wave, World};
@@ -79,6 +79,21 @@ impl<'a> Shader<'a> {
         self.threads
     }
 
+    pub fn types(&self) -> &Types {
+        self.types
+    }
+
+    /// The pixel of a thread that [`Worker::run_rows`] ran.
+    pub fn pixel_of(&self, thread: crate::Thread, width: u32) -> [u32; 2] {
+        let lanes = self.settings.wave_size;
+        let waves = (width.div_ceil(2) * 4).div_ceil(lanes);
+        let lane = thread.group % waves * lanes + thread.index;
+        [
+            lane / 4 * 2 + lane % 2,
+            thread.group / waves * 2 + lane / 2 % 2,
+        ]
+    }
+
     pub fn worker(&'a self, bindings: &'a Bindings) -> Worker<'a> {
         let grain = self
             .program
@@ -103,6 +118,7 @@ impl<'a> Shader<'a> {
         Worker {
             shader: self,
             world,
+            function: self.entry.function,
             group: Group::default(),
             idle: Vec::new(),
         }
@@ -118,13 +134,14 @@ impl<'a> Shader<'a> {
 pub struct Worker<'a> {
     shader: &'a Shader<'a>,
     world: World<'a>,
+    function: FunctionId,
     group: Group,
     /// Waves whose memory is used again.
     idle: Vec<Wave>,
 }
 
 /// The place of a linear index in a box, x fastest.
-fn unflatten(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
+pub fn unflatten(index: u32, [width, height, _]: [u32; 3]) -> [u32; 3] {
     [
         index % width,
         index / width % height,
@@ -172,6 +189,17 @@ impl Worker<'_> {
         self.pass_barriers(waiting, count.div_ceil(width) as usize)
     }
 
+    /// Runs another of the module's entry points, as the only thread. Its inputs are zero.
+    pub fn run_alone(&mut self, function: FunctionId) -> Result<(), Box<Fault>> {
+        self.begin_group(0);
+        let own = std::mem::replace(&mut self.function, function);
+        let wave = self.begin_wave(0, 1, 0, &|_, _| Some([0.0; 4]));
+        self.function = own;
+        let mut wave = wave?;
+        while wave.run(self.world, &mut self.group)? != Pause::Done {}
+        Ok(())
+    }
+
     /// Goes on while all the group's waves wait, with all their lanes, at one barrier.
     fn pass_barriers(
         &mut self,
@@ -210,7 +238,7 @@ impl Worker<'_> {
 
     /// Shades the two rows from `top`, which is even, or the last row; `pixels` has room for them.
     /// An input that is no system value runs from 0 to 1 across the image and down it. A thread's
-    /// place counts quads, and [`Self::pixel_of`] gives its pixel.
+    /// place counts quads, and [`Shader::pixel_of`] gives its pixel.
     pub fn run_rows(
         &mut self,
         top: u32,
@@ -251,17 +279,6 @@ impl Worker<'_> {
             self.idle.push(wave);
         }
         Ok(())
-    }
-
-    /// The pixel of a thread that [`Self::run_rows`] ran.
-    pub fn pixel_of(&self, thread: crate::Thread, width: u32) -> [u32; 2] {
-        let lanes = self.world.settings.wave_size;
-        let waves = (width.div_ceil(2) * 4).div_ceil(lanes);
-        let lane = thread.group % waves * lanes + thread.index;
-        [
-            lane / 4 * 2 + lane % 2,
-            thread.group / waves * 2 + lane / 2 % 2,
-        ]
     }
 
     fn color(&self, wave: &mut Wave, lane: usize) -> Result<Pixel, Box<Fault>> {
@@ -339,7 +356,7 @@ impl Worker<'_> {
                     .map_err(|problem| Fault::at(global.span, problem))?;
             }
         }
-        wave.start(world, entry.function, List::EMPTY, globals)
+        wave.start(world, self.function, List::EMPTY, globals)
             .map_err(|problem| Fault::at(Span::NONE, problem))?;
         Ok(wave)
     }

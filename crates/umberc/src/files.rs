@@ -209,3 +209,17 @@ fn entries_called(folder: &Path, name: &str) -> Vec<PathBuf> {
     let names = names.filter(|name| name.to_string_lossy().to_lowercase() == wanted);
     names.map(|name| folder.join(name)).collect()
 }
+
+/// Whether a path leads to one of those files.
+#[cfg(feature = "cli")]
+pub(crate) fn is_among(path: &Path, files: &[PathBuf]) -> bool {
+    let identity = identity_of_file(path);
+    identity.is_some() && files.iter().any(|file| identity_of_file(file) == identity)
+}
+
+pub(crate) fn would_replace_source(path: &Path) -> String {
+    format!(
+        "the output `{}` would replace a source file",
+        path.display()
+    )
+}

@@ -152,8 +152,8 @@ impl Compilation<'_> {
             umber_glsl::link(&shaders, &self.types, &self.names, &mut self.diagnostics);
             self.diagnostics.check()?;
         }
-        let stage = shaders[0].module.interface.entry_points[0].stage;
         if self.settings.goal == Goal::Compile {
+            let stage = shaders[0].module.interface.entry_points[0].stage;
             umber_glsl::assign(
                 &mut shaders,
                 glsl.bases[stage as usize],
@@ -217,7 +217,12 @@ impl Compilation<'_> {
     ) -> Result<Stage, Reported> {
         let declared = umber_glsl::declared_stage(tokens)
             .map_err(|(span, message)| self.diagnostics.error(span, message))?;
-        declared.or(named).or_else(|| stage_of_file(file)).ok_or_else(|| {
+        let is_test = self
+            .settings
+            .glsl
+            .as_ref()
+            .is_some_and(|glsl| glsl.options.tests);
+        declared.or(named).or_else(|| stage_of_file(file)).or(is_test.then_some(Stage::Compute)).ok_or_else(|| {
             let option = if self.settings.glslc.is_some() { "-fshader-stage=" } else { "--stage " };
             self.fail(format!(
                 "nothing tells the stage of `{}`: end its name in `.frag` or the like, pass `{option}frag`, or add `#pragma shader_stage(fragment)`",

@@ -24,6 +24,9 @@ mod formats;
 mod glsl;
 mod glslc;
 mod job;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod lowered;
 mod pipeline;
 mod predefined;
 mod render;

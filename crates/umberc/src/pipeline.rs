@@ -16,17 +16,7 @@ use crate::trace::Trace;
 use crate::{Output, Report, dxc, formats, predefined, render};
 
 pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
-    let mut compilation = Compilation {
-        settings,
-        sources: Sources::default(),
-        names: Names::default(),
-        types: Types::default(),
-        diagnostics: Diagnostics::default(),
-        pragmas: Vec::new(),
-        disk: Disk::new(&settings.include_folders),
-        spirv: Cow::Borrowed(&settings.spirv),
-        trace: Trace::new(settings.reports_times),
-    };
+    let mut compilation = Compilation::new(settings);
     let outputs = compilation.outputs();
     compilation.report(outputs, colour)
 }
@@ -41,18 +31,32 @@ fn no_stage(file: &Path) -> String {
 
 pub(crate) struct Compilation<'a> {
     pub settings: &'a Settings,
-    sources: Sources,
+    pub sources: Sources,
     pub names: Names,
     pub types: Types,
     pub diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
-    disk: Disk<'a>,
+    pub disk: Disk<'a>,
     pub trace: Trace,
     /// A GLSL source has a say in these.
     pub spirv: Cow<'a, umber_spirv::Options>,
 }
 
-impl Compilation<'_> {
+impl<'a> Compilation<'a> {
+    pub fn new(settings: &'a Settings) -> Self {
+        Self {
+            settings,
+            sources: Sources::default(),
+            names: Names::default(),
+            types: Types::default(),
+            diagnostics: Diagnostics::default(),
+            pragmas: Vec::new(),
+            disk: Disk::new(&settings.include_folders),
+            spirv: Cow::Borrowed(&settings.spirv),
+            trace: Trace::new(settings.reports_times),
+        }
+    }
+
     fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
         let (settings, paths) = (self.settings, &self.settings.paths);
         let mut outputs = match settings.goal {
@@ -138,7 +142,7 @@ impl Compilation<'_> {
         }
     }
 
-    fn check(&mut self) -> Result<umber_hir::Module, Reported> {
+    pub fn check(&mut self) -> Result<umber_hir::Module, Reported> {
         let options = &self.settings.hlsl;
         if options.target == umber_hlsl::Target::Dxil {
             let error = Diagnostic::unsupported(Span::NONE, "DXIL");
@@ -220,12 +224,22 @@ impl Compilation<'_> {
     fn replaces_source(&mut self, path: &Path) -> bool {
         let is_source = self.disk.has_read(path);
         if is_source {
-            self.fail(format!(
-                "the output `{}` would replace a source file",
-                path.display()
-            ));
+            self.fail(files::would_replace_source(path));
         }
         is_source
+    }
+
+    /// Whether there was no error, and the text of all that was reported.
+    pub fn messages(&mut self, options: render::MessageOptions) -> (bool, String) {
+        let mut diagnostics = std::mem::take(&mut self.diagnostics).into_vec();
+        self.settings
+            .warnings
+            .apply(&mut diagnostics, &self.pragmas, &self.sources);
+        let is_clean = diagnostics.iter().all(|d| d.severity != Severity::Error);
+        (
+            is_clean,
+            render::render(&diagnostics, &self.sources, &self.names, options),
+        )
     }
 
     fn report(mut self, outputs: Result<Vec<Output>, Reported>, colour: bool) -> Report {
@@ -235,17 +249,11 @@ impl Compilation<'_> {
         }
         let log = settings.paths.messages.as_deref();
         let log = log.filter(|path| !self.replaces_source(path));
-        let mut diagnostics = self.diagnostics.into_vec();
-        settings
-            .warnings
-            .apply(&mut diagnostics, &self.pragmas, &self.sources);
-        let succeeded =
-            outputs.is_ok() && diagnostics.iter().all(|d| d.severity != Severity::Error);
-        let mut outputs = outputs.ok().filter(|_| succeeded).unwrap_or_default();
-
         let mut options = settings.messages;
         options.colour.get_or_insert(colour && log.is_none());
-        let mut messages = render::render(&diagnostics, &self.sources, &self.names, options);
+        let (is_clean, mut messages) = self.messages(options);
+        let succeeded = outputs.is_ok() && is_clean;
+        let mut outputs = outputs.ok().filter(|_| succeeded).unwrap_or_default();
         if let Some(path) = log {
             let text = if succeeded {
                 std::mem::take(&mut messages)

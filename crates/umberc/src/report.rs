@@ -36,7 +36,8 @@ pub struct Output {
 
 impl Output {
     /// The path `-` means standard output too.
-    pub(crate) fn new(path: Option<&Path>, bytes: impl Into<Vec<u8>>) -> Self {
+    #[doc(hidden)]
+    pub fn new(path: Option<&Path>, bytes: impl Into<Vec<u8>>) -> Self {
         Self {
             path: path.filter(|&path| path != "-").map(Into::into),
             bytes: bytes.into(),

@@ -21,6 +21,7 @@ pub struct Function {
     pub calls: Vec<(FunctionId, Span)>,
     /// It stands for this SPIR-V instruction, and has no body.
     pub instruction: Option<Box<RawCode>>,
+    pub is_test: bool,
     has_prototype: bool,
 }
 
@@ -96,6 +97,7 @@ impl Checker<'_> {
             precision,
             previous,
             instruction,
+            is_test: false,
             has_prototype: is_prototype,
             calls: Vec::new(),
         };

@@ -26,6 +26,7 @@ impl Checker<'_> {
                     format!("`{}` is no function here", self.text(name.name)),
                 );
             }
+            None if self.text(name.name) == "assert" => return self.assertion(name, arguments),
             None => return self.call_builtin(name, arguments),
         };
         let mut candidates: SmallVec<[(FunctionId, Ranks); 4]> = SmallVec::new();

@@ -23,6 +23,10 @@ impl Checker<'_> {
             self.advance();
             return Ok(());
         }
+        let first = self.peek();
+        if self.eat_test_attribute() {
+            return self.test_declaration(first);
+        }
         match self.peek_word() {
             Some(Word::Keyword(
                 keyword @ (Keyword::SpirvExecutionMode | Keyword::SpirvExecutionModeId),
@@ -34,7 +38,7 @@ impl Checker<'_> {
         }
     }
 
-    pub(super) fn declaration(&mut self) -> Checked {
+    pub fn declaration(&mut self) -> Checked {
         if self.eat_keyword(Keyword::Precision) {
             return self.default_precision();
         }
@@ -189,6 +193,10 @@ impl Checker<'_> {
             Ok((id, parameters))
         });
         let (id, parameters) = declared.inspect_err(|_| self.declare_broken(name))?;
+        self.last_function = Some(id);
+        if self.eat_test_attribute() {
+            self.mark_test(id)?;
+        }
         self.function_attributes()?;
         if self.eat(TokenKind::Semicolon) {
             return Ok(());

@@ -246,6 +246,7 @@ rows! {
 
     // Debugging.
     printf(format: STRING, values: REST) -> VOID = Check(special::printf);
+    assert<ANYTHING>(condition: T) -> VOID = Direct(special::assert);
     abort() -> VOID [NOWHERE] = Check(special::direct3d_only);
     source_mark() -> VOID = Expand(special::nothing);
 }

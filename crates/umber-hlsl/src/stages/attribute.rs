@@ -111,6 +111,7 @@ attributes! {
     MaxVertexCount "maxvertexcount" [FUNCTION] "n";
     Instance "instance" [FUNCTION] "n";
     ClipPlanes "clipplanes" [FUNCTION] "v?vvvvv";
+    Test "test" [FUNCTION] "";
     NoInline "noinline" [FUNCTION] "";
     Experimental "experimental" [FUNCTION] "ss";
     RayPayload "raypayload" [STRUCT] "";

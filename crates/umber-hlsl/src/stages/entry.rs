@@ -6,16 +6,43 @@ use umber_types::{EntryPoint, Stage};
 use super::attribute::{Attribute, Attributes, Key};
 use super::reach::CallGraph;
 use crate::ast::Modifiers;
-use crate::check::{Checked, Checker, FnId, closest};
+use crate::check::{Checked, Checker, FnId, Ty, closest};
+use crate::options::Roots;
 
 impl Checker<'_> {
     pub(super) fn check_entry_points(&mut self) {
         let graph = self.call_graph();
-        if self.options.profile.stage.is_none() && self.options.entry.is_none() {
+        if self.options.roots == Roots::Tests {
+            return self.check_tests(&graph);
+        }
+        let mut attributes = self.stages.function_attributes.values();
+        let wants_main =
+            self.options.roots == Roots::Runnable && !attributes.any(|it| it.has(Key::Shader));
+        if self.options.profile.stage.is_none() && self.options.entry.is_none() && !wants_main {
             return self.check_library(&graph);
         }
         if let Ok((function, stage)) = self.named_entry_point() {
             _ = self.entry_point(&graph, function, stage);
+        }
+    }
+
+    fn check_tests(&mut self, graph: &CallGraph) {
+        for id in self.functions.ids() {
+            if !self.function_attributes(id).has(Key::Test) {
+                continue;
+            }
+            let function = &self.functions[id];
+            let (ident, hir) = (function.result.ident, function.hir);
+            let takes_nothing = function.params.is_empty() && function.this.is_none();
+            if function.result.ty != Ty::VOID || !takes_nothing || !self.has_definition(id) {
+                self.error(ident.span, "a test has a body, no parameters and no result");
+                continue;
+            }
+            self.check_reach(graph, &[id], None);
+            let entry = EntryPoint::new(ident.name, ident.span, Stage::Compute, hir);
+            if let Ok(entry) = self.wrap_entry_point(entry, id, None) {
+                self.hir.interface.entry_points.push(entry);
+            }
         }
     }
 
@@ -81,6 +108,7 @@ impl Checker<'_> {
             }
             (None, Some(stage)) => stage,
             (None, None) if attributes.has(Key::NumThreads) => Stage::Compute,
+            (None, None) if options.roots == Roots::Runnable => Stage::Pixel,
             (None, None) => {
                 let message = format!("the stage of `{name}` is not known");
                 let error = Diagnostic::error(self.functions[function].result.ident.span, message);

@@ -193,6 +193,9 @@ impl<'a> Builder<'a> {
             if op == Op::Load && self.is_immutable(operands[0]) {
                 return self.number(op, ty, immediate, operands);
             }
+            if op == Op::Assert && self.folding != Folding::Off {
+                return Value::VOID;
+            }
             // An output that the source never wrote stays so, and costs the next stage nothing.
             if op == Op::Store
                 && self.is_undefined(operands[1])

@@ -19,7 +19,7 @@ use rustc_hash::FxHashMap;
 use umber_base::Reported;
 use umber_ir::{Function, Module};
 use umber_opt::Context;
-use umber_types::{GlobalId, Op, Stage, Traits};
+use umber_types::{GlobalId, Op, Origin, Stage, Traits};
 
 pub use self::mesh::is_older as has_older_meshes;
 pub use self::options::*;
@@ -43,6 +43,63 @@ pub fn prepare(module: &mut Module, cx: &mut Context, options: &Options) -> Resu
     cx.diagnostics.check()
 }
 
+/// Where the host binds a resource, or its counter.
+#[derive(Clone, Copy, Debug)]
+pub struct Descriptor {
+    pub at: Binding,
+    pub global: GlobalId,
+    /// Of an array whose elements have bindings of their own; otherwise 0.
+    pub element: u32,
+    pub is_counter: bool,
+}
+
+fn assign_bindings(
+    module: &Module,
+    cx: &mut Context,
+    options: &Options,
+) -> Result<bindings::Bindings, Reported> {
+    let functions = module.functions.values();
+    let counted = first_uses(functions.flat_map(|function| globals_of(function, Op::Counter)));
+    bindings::assign(
+        &module.interface,
+        &counted,
+        cx.types,
+        &options.interface,
+        cx.diagnostics,
+    )
+}
+
+/// The bindings that [`plan`] would assign, by the globals that the source declared.
+pub fn list_descriptors(
+    module: &Module,
+    cx: &mut Context,
+    options: &Options,
+) -> Result<Vec<Descriptor>, Reported> {
+    let describe = |((id, is_counter), at): (bindings::Descriptor, Binding)| {
+        let (global, element) = match module.interface.globals[id]
+            .role
+            .resource()
+            .map(|it| it.origin)
+        {
+            Some(Origin::Element { array, index }) => (array, index),
+            _ => (id, 0),
+        };
+        Descriptor {
+            at,
+            global,
+            element,
+            is_counter,
+        }
+    };
+    let mut all: Vec<_> = assign_bindings(module, cx, options)?
+        .into_iter()
+        .map(describe)
+        .collect();
+    all.sort_unstable_by_key(|it| (it.global, it.element, it.is_counter));
+    all.dedup_by_key(|it| (it.global, it.element, it.is_counter));
+    Ok(all)
+}
+
 /// Assigns bindings and locations, and gives each varying the type that Vulkan has for it.
 pub fn plan(
     module: &mut Module,
@@ -50,15 +107,7 @@ pub fn plan(
     options: &Options,
     features: Features,
 ) -> Result<Plan, Reported> {
-    let functions = || module.functions.values();
-    let counted = first_uses(functions().flat_map(|function| globals_of(function, Op::Counter)));
-    let bindings = bindings::assign(
-        &module.interface,
-        &counted,
-        cx.types,
-        &options.interface,
-        cx.diagnostics,
-    )?;
+    let bindings = assign_bindings(module, cx, options)?;
     let mut plan = Plan {
         bindings,
         ..Plan::default()

@@ -132,6 +132,7 @@ impl Compiler<'_> {
                 | Op::ImageLod,
                 _,
             ) => Code::Image(self.operation(id)?),
+            (Op::Assert, &[condition]) => self.assertion(condition)?,
             (Op::Print, _) if self.interface.is_some() => Code::Print(self.operation(id)?),
             (op, _) if op.is(Traits::LANEWISE) && !op.is(Traits::CONVERGENT) => {
                 return self.lanewise(id);
@@ -160,6 +161,22 @@ impl Compiler<'_> {
         };
         self.emit(code);
         Ok(())
+    }
+
+    fn assertion(&mut self, condition: Value) -> Compiling<Code> {
+        use Op::{Equal, Greater, GreaterEqual, Less, LessEqual, NotEqual};
+        let mut comparisons = [Equal, NotEqual, Less, LessEqual, Greater, GreaterEqual].into_iter();
+        let sides = match comparisons.find_map(|op| self.function.matches(condition, op)) {
+            Some((_, &[a, b])) => self
+                .type_of(a)
+                .scalar()
+                .zip(Some([self.register(a)?, self.register(b)?])),
+            _ => None,
+        };
+        Ok(Code::Assert {
+            condition: self.register(condition)?,
+            sides,
+        })
     }
 
     /// The registers of a result that needs no code, or that is a scalar which other code leaves.
@@ -225,6 +242,7 @@ impl Compiler<'_> {
                     1,
                 )
             }
+            (Op::Inverse, &[matrix]) => self.inverse(matrix)?,
             (Op::IsResident, _) => self.scalars(Value::TRUE)?,
             _ => return Ok(None),
         }))
@@ -338,6 +356,33 @@ impl Compiler<'_> {
             }
         }
         Ok(())
+    }
+
+    /// Each scalar is a cofactor over the determinant.
+    fn inverse(&mut self, matrix: Value) -> Compiling<Scalars> {
+        let scalar = self
+            .types
+            .scalar_of(self.type_of(matrix))
+            .unwrap_or(Scalar::F32);
+        let columns = self.columns(matrix)?;
+        let all = &[0, 1, 2, 3][..columns.len()];
+        let (whole, mut scalars) = (self.determinant(scalar, &columns, all)?, Scalars::new());
+        for &x in all {
+            for &y in all {
+                let (mut others, mut rows) = (columns.clone(), all.to_vec());
+                others.remove(y);
+                rows.remove(x);
+                let (minor, quotient) =
+                    (self.determinant(scalar, &others, &rows)?, self.allocate(2)?);
+                self.emit_lane(Op::Div, [scalar; 2], quotient, &[minor, whole]);
+                let is_negated = (x + y) % 2 == 1;
+                if is_negated {
+                    self.emit_lane(Op::Neg, [scalar; 2], quotient + 1, &[quotient]);
+                }
+                scalars.push(quotient + u32::from(is_negated));
+            }
+        }
+        Ok(scalars)
     }
 
     /// Expands along the first column, over those rows.

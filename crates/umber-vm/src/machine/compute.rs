@@ -287,6 +287,23 @@ impl Wave {
         Ok(())
     }
 
+    pub(super) fn assert(
+        &self,
+        condition: Register,
+        sides: Option<(Scalar, [Register; 2])>,
+    ) -> Step {
+        self.require(self.written(condition), "a condition")?;
+        let is_false = |&lane: &usize| self.registers.bits(condition, lane) == 0;
+        let Some(lane) = lanes_of(self.active & !self.helpers).find(is_false) else {
+            return Ok(());
+        };
+        let bits = |register| self.registers.bits(register, lane);
+        fail(
+            Problem::Assertion(sides.map(|(scalar, sides)| (scalar, sides.map(bits)))),
+            lane,
+        )
+    }
+
     pub(super) fn print(
         &mut self,
         world: &World,

@@ -253,15 +253,7 @@ fn perform(
     let texel = || {
         let [offset, level] = [ImageOperands::OFFSET, ImageOperands::LOD]
             .map(|it| given.integers(given.position(it)));
-        match image.dimension {
-            Dimension::Buffer if given.integers(Some(1))[0] >= texels.into() => {
-                Err(Problem::OutOfRange {
-                    index: given.integers(Some(1))[0],
-                    count: texels.into(),
-                })
-            }
-            _ => bound.texel(given.integers(Some(1)), offset, level[0]),
-        }
+        bound.texel(given.integers(Some(1)), offset, level[0])
     };
     match operation.op {
         Op::Fetch | Op::ImageRead => bound.read(world, texel()?),

@@ -426,6 +426,7 @@ impl Wave {
                     return Ok(Pause::Done);
                 }
                 Code::Return { values } => self.return_to_caller(program, values),
+                Code::Assert { condition, sides } => self.assert(condition, sides)?,
                 Code::Fail(ref problem) => lanes_of(self.active)
                     .try_for_each(|lane| fail(Problem::clone(problem), lane))?,
             }

@@ -189,9 +189,7 @@ fn threads_need_a_barrier_between_writing_and_reading_shared_memory() {
     );
     check_group(
         &reverse(""),
-        Err(
-            "data race on `shared` with thread 3 of group 0: no barrier comes between the accesses",
-        ),
+        Err("data race on `shared`: no barrier comes between two accesses"),
     );
 }
 

@@ -1,6 +1,6 @@
 //! Functions and methods with rules that a row can't state.
 
-use umber_types::{Barrier, Majorness, Op};
+use umber_types::{Barrier, Majorness, Op, TypeId};
 
 use super::{buffers, images, maths};
 use crate::builtins::bind::Bound;
@@ -92,6 +92,10 @@ pub fn select_whole(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
         ));
     }
     Ok(checker.op(Op::Select, then.ty, &bound.args, bound.span()))
+}
+
+pub fn assert<'e>(call: &Call<'e>) -> Term<'e> {
+    call.op(Op::Assert, TypeId::VOID, 0, &[maths::all(call)])
 }
 
 pub fn printf(checker: &mut Checker, bound: &Bound) -> Checked<Value> {

@@ -1,5 +1,7 @@
 //! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
 
+mod run;
+mod test;
 mod verbs;
 mod write;
 
@@ -8,7 +10,7 @@ use std::io::{IsTerminal, Write};
 use std::path::Path;
 use std::process::ExitCode;
 
-use umber::Job;
+use umber::{Job, UsageError};
 
 const REFUSED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -32,23 +34,24 @@ fn main() -> ExitCode {
 
 fn run() -> u8 {
     let arguments: Vec<OsString> = std::env::args_os().collect();
-    let is_called = |name: &OsString, tool: &str| {
-        let stem = Path::new(name).file_stem();
-        stem.is_some_and(|stem| stem.eq_ignore_ascii_case(tool))
-    };
-    let jobs = match &arguments[..] {
-        [program, rest @ ..] if is_called(program, "dxc") => {
-            Job::from_dxc_args(rest).map(|job| vec![job])
-        }
-        [_, verb, rest @ ..] if verb == "dxc" => Job::from_dxc_args(rest).map(|job| vec![job]),
-        [program, rest @ ..] if is_called(program, "glslc") => Job::from_glslc_args(rest),
-        [_, verb, rest @ ..] if verb == "glslc" => Job::from_glslc_args(rest),
-        _ => verbs::jobs(arguments),
+    let Some(jobs) = tool_jobs(&arguments).or_else(|| tool_jobs(arguments.get(1..)?)) else {
+        return verbs::perform(arguments);
     };
     match jobs {
         Ok(jobs) => jobs.iter().map(finish).max().unwrap_or(0),
         Err(error) => fail(error, WRONG_USAGE),
     }
+}
+
+/// The jobs of a command line whose program is `dxc` or `glslc`.
+fn tool_jobs(command: &[OsString]) -> Option<Result<Vec<Job>, UsageError>> {
+    let (program, rest) = command.split_first()?;
+    let stem = Path::new(program).file_stem()?;
+    if stem.eq_ignore_ascii_case("dxc") {
+        return Some(Job::from_dxc_args(rest).map(|job| vec![job]));
+    }
+    stem.eq_ignore_ascii_case("glslc")
+        .then(|| Job::from_glslc_args(rest))
 }
 
 fn finish(job: &Job) -> u8 {

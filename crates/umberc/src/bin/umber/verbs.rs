@@ -1,9 +1,13 @@
 //! umber's own verbs. Their options are other spellings of DXC's, which may follow `--`.
+//! Those that compile nothing also take a whole `dxc` or `glslc` command line there.
 
 use std::ffi::OsString;
 
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
 use umber::{Job, UsageError};
+
+use crate::run::options;
+use crate::{WRONG_USAGE, fail, finish, run, test, tool_jobs};
 
 /// The long name, the short one, the value, DXC's spelling, and the help.
 type Shared = (&'static str, char, &'static str, &'static str, &'static str);
@@ -72,7 +76,7 @@ fn command() -> Command {
             .args(shared)
             .args(BUDGET.map(limit))
             .args(glsl_options())
-            .arg(rest.help("Further options, as `umber dxc --help` lists them"))
+            .arg(rest.help(match name { "build" => "Further options, as `umber dxc --help` lists them", _ => "Further options of `umber dxc`, or in place of FILE a whole `dxc` or `glslc` command line" }))
     };
     let output = text("output").long("output").short('o').value_name("OUT");
     let target = Arg::new("target").long("target").value_name("TARGET");
@@ -84,6 +88,21 @@ fn command() -> Command {
                 .default_value("spirv")
                 .help("What to compile to"),
         );
+    let file = file.required(false).required_unless_present("dxc");
+    let run = verb(
+        "run",
+        "Run a compute or pixel shader on the CPU, and find what a GPU hides",
+        file.clone(),
+    );
+    let test = verb(
+        "test",
+        "Run the functions that are marked [test]",
+        file.clone().num_args(1..),
+    );
+    let filter = Arg::new("filter")
+        .long("filter")
+        .value_name("TEXT")
+        .help("Run only the tests whose names hold this");
     let check = verb(
         "check",
         "Report what is wrong with shaders, and write nothing",
@@ -110,6 +129,8 @@ fn command() -> Command {
         .arg_required_else_help(true)
         .subcommand(build)
         .subcommand(check)
+        .subcommand(run.args(options::of_run()).args(options::of_machine()))
+        .subcommand(test.arg(filter).args(options::of_machine()))
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
         .subcommand(Command::new("glslc").about("Compile with glslc's options, defaults and files"))
 }
@@ -142,22 +163,56 @@ fn joined(name: &str, value: &OsString) -> OsString {
         .collect()
 }
 
-/// Exits after `--help`, `--version` or wrong usage.
-pub fn jobs(arguments: Vec<OsString>) -> Result<Vec<Job>, UsageError> {
+/// Gives the exit status, but exits itself after `--help`, `--version` or an unknown option.
+pub fn perform(arguments: Vec<OsString>) -> u8 {
     let matches = command().get_matches_from(arguments);
     let Some((verb, matches)) = matches.subcommand() else {
-        return Ok(Vec::new());
+        return WRONG_USAGE;
     };
+    let jobs = match values(matches, "file").next() {
+        Some(_) => jobs(verb, matches).map_err(|error| error.to_string()),
+        None => jobs_of_command_line(matches),
+    };
+    let perform = |job: &Job| match verb {
+        "run" => run::run(job, matches),
+        "test" => test::run(job, matches),
+        _ => finish(job),
+    };
+    match jobs {
+        Ok(jobs) if verb == "run" && jobs.len() > 1 => {
+            fail("`umber run` takes one source file", WRONG_USAGE)
+        }
+        Ok(jobs) => jobs.iter().map(perform).max().unwrap_or(0),
+        Err(message) => fail(message, WRONG_USAGE),
+    }
+}
+
+fn jobs_of_command_line(matches: &ArgMatches) -> Result<Vec<Job>, String> {
+    let command: Vec<_> = values(matches, "dxc").cloned().collect();
+    let jobs = tool_jobs(&command)
+        .ok_or("name a source file, or begin what follows `--` with `dxc` or `glslc`")?;
+    if dxc_arguments(matches).len() > command.len()
+        || matches!(matches.try_get_one("link"), Ok(Some(true)))
+    {
+        return Err(
+            "with a whole command line after `--`, the compiler's options belong in it".into(),
+        );
+    }
+    let jobs = jobs.map_err(|error| error.to_string())?;
+    Ok(jobs.into_iter().map(Job::into_check).collect())
+}
+
+fn jobs(verb: &str, matches: &ArgMatches) -> Result<Vec<Job>, UsageError> {
     let mut files: Vec<_> = values(matches, "file").collect();
     let linked = match verb {
         "check" if matches.get_flag("link") => files.split_off(1),
-        "check" => Vec::new(),
-        _ => values(matches, "link").collect(),
+        "build" => values(matches, "link").collect(),
+        _ => Vec::new(),
     };
     let job = |file: &OsString| {
         let mut arguments = dxc_arguments(matches);
         arguments.extend(linked.iter().map(|file| joined("link", file)));
-        if verb == "check" {
+        if verb != "build" {
             return Job::check(file, arguments);
         }
         let target = matches.get_one::<String>("target");

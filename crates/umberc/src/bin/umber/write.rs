@@ -89,7 +89,7 @@ pub fn write_all(outputs: &[Output]) -> Result<(), String> {
 }
 
 /// A reader that has seen enough, such as `head`, is no fault.
-fn print(bytes: &[u8]) -> io::Result<()> {
+pub fn print(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();
     match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),

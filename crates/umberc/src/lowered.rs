@@ -1,0 +1,126 @@
+//! A checked shader for the virtual machine. Only the `umber` binary uses this: it is no part of
+//! the library's interface, and may change in any release.
+
+use std::path::{Path, PathBuf};
+
+use umber_base::{Diagnostic, Names, Reported, Sources};
+use umber_ir::{Folding, Module};
+use umber_spirv::Descriptor;
+use umber_types::Types;
+
+use crate::job::{Goal, OutputPaths};
+use crate::pipeline::Compilation;
+use crate::render::{self, MessageOptions};
+use crate::{Job, files};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Purpose {
+    /// Working out sets and bindings takes most of a compilation.
+    Run { needs_descriptors: bool },
+    /// The entry points are the test functions.
+    Test,
+}
+
+pub struct Lowered {
+    /// Nothing in it is folded, so no fault is hidden.
+    pub module: Module,
+    pub types: Types,
+    pub descriptors: Vec<Descriptor>,
+    pub reporter: Reporter,
+}
+
+/// What it takes to speak of the source.
+pub struct Reporter {
+    pub input: PathBuf,
+    pub names: Names,
+    sources: Sources,
+    files_read: Vec<PathBuf>,
+    options: MessageOptions,
+}
+
+impl Reporter {
+    pub fn render(&self, diagnostic: Diagnostic) -> String {
+        render::render(&[diagnostic], &self.sources, &self.names, self.options)
+    }
+
+    pub fn check_output(&self, path: &Path) -> Result<(), String> {
+        match files::is_among(path, &self.files_read) {
+            true => Err(files::would_replace_source(path)),
+            false => Ok(()),
+        }
+    }
+}
+
+impl Job {
+    /// The same source and options, with diagnostics only.
+    #[doc(hidden)]
+    pub fn into_check(mut self) -> Self {
+        if self.0.goal < Goal::Version {
+            (self.0.goal, self.0.paths) = (Goal::Check, OutputPaths::default());
+        }
+        self
+    }
+
+    /// The compiler's messages, and the shader if none is an error.
+    #[doc(hidden)]
+    pub fn lower(&self, purpose: Purpose, colour: bool) -> (String, Option<Lowered>) {
+        let (mut settings, is_test) = (self.0.clone(), purpose == Purpose::Test);
+        settings.goal = if is_test { Goal::Check } else { Goal::Compile };
+        settings.hlsl.roots = if is_test {
+            umber_hlsl::Roots::Tests
+        } else {
+            umber_hlsl::Roots::Runnable
+        };
+        if let Some(glsl) = &mut settings.glsl {
+            glsl.options.tests = is_test;
+        }
+        let mut compilation = Compilation::new(&settings);
+        let lowered = compilation.lower(purpose);
+        let mut options = settings.messages;
+        options.colour.get_or_insert(colour);
+        let (is_clean, messages) = compilation.messages(options);
+        let lowered = lowered
+            .ok()
+            .filter(|_| is_clean)
+            .map(|(module, descriptors)| Lowered {
+                module,
+                descriptors,
+                types: compilation.types,
+                reporter: Reporter {
+                    input: settings.input.clone(),
+                    files_read: compilation.disk.files_read().to_vec(),
+                    names: compilation.names,
+                    sources: compilation.sources,
+                    options,
+                },
+            });
+        (compilation.trace.text + &messages, lowered)
+    }
+}
+
+impl Compilation<'_> {
+    fn lower(&mut self, purpose: Purpose) -> Result<(Module, Vec<Descriptor>), Reported> {
+        let hir = self.check()?;
+        let Self {
+            types,
+            names,
+            diagnostics,
+            ..
+        } = self;
+        let module = umber_lower::lower(&hir, types, Folding::Off, diagnostics)?;
+        if !matches!(
+            purpose,
+            Purpose::Run {
+                needs_descriptors: true
+            }
+        ) {
+            return Ok((module, Vec::new()));
+        }
+        let folded = umber_lower::lower(&hir, types, Folding::EXACT, diagnostics)?;
+        let mut cx = umber_opt::Context::new(types, names, diagnostics, self.settings.optimizer);
+        Ok((
+            module,
+            umber_spirv::descriptors(folded, &mut cx, &self.spirv)?,
+        ))
+    }
+}
