@@ -44,13 +44,17 @@ const SHARED: [Shared; 5] = [
     ),
 ];
 
-/// The limits of constant expressions: the long name, the value, DXC's spelling, and the help.
+/// The limits of the virtual machine: the long name, the value, DXC's spelling, and the help.
 #[rustfmt::skip]
 const BUDGET: [[&str; 4]; 3] = [
-    ["max-steps", "COUNT", "-fconstexpr-steps=", "The steps that a constant expression may take [default: 100000000]"],
+    ["max-steps", "COUNT", "-fconstexpr-steps=", "The steps that a constant expression, or a wave that is run, may take [default: 100000000]"],
     ["max-depth", "COUNT", "-fconstexpr-depth=", "How deep its calls may nest [default: 512]"],
-    ["max-memory", "BYTES", "-fconstexpr-memory=", "The memory that constant expressions may use [default: 256 MiB]"],
+    ["max-memory", "BYTES", "-fconstexpr-memory=", "The memory that it may use [default: 256 MiB]"],
 ];
+
+const FURTHER: &str = "Further options, as `umber dxc --help` lists them";
+const WHOLE: &str =
+    "Further options of `umber dxc`, or in place of FILE a whole `dxc` or `glslc` command line";
 
 fn command() -> Command {
     let text = |name| Arg::new(name).value_parser(value_parser!(OsString));
@@ -59,7 +63,8 @@ fn command() -> Command {
         .required(true)
         .help("The source");
     let limit = |[long, value, _, help]: [&'static str; 4]| {
-        text(long).long(long).value_name(value).help(help)
+        let option = Arg::new(long).long(long).value_name(value);
+        option.value_parser(value_parser!(u64)).help(help)
     };
     let verb = |name, about, file: Arg| {
         let shared = SHARED.map(|(long, short, value, _, help)| {
@@ -76,7 +81,7 @@ fn command() -> Command {
             .args(shared)
             .args(BUDGET.map(limit))
             .args(glsl_options())
-            .arg(rest.help(match name { "build" => "Further options, as `umber dxc --help` lists them", _ => "Further options of `umber dxc`, or in place of FILE a whole `dxc` or `glslc` command line" }))
+            .arg(rest.help(if name == "build" { FURTHER } else { WHOLE }))
     };
     let output = text("output").long("output").short('o').value_name("OUT");
     let target = Arg::new("target").long("target").value_name("TARGET");
@@ -210,7 +215,10 @@ fn jobs(verb: &str, matches: &ArgMatches) -> Result<Vec<Job>, UsageError> {
         _ => Vec::new(),
     };
     let job = |file: &OsString| {
-        let mut arguments = dxc_arguments(matches);
+        let limits = BUDGET.iter().filter_map(|[long, _, spelling, _]| {
+            Some(format!("{spelling}{}", matches.get_one::<u64>(long)?).into())
+        });
+        let mut arguments: Vec<OsString> = limits.chain(dxc_arguments(matches)).collect();
         arguments.extend(linked.iter().map(|file| joined("link", file)));
         if verb != "build" {
             return Job::check(file, arguments);
@@ -245,10 +253,6 @@ fn dxc_arguments(matches: &ArgMatches) -> Vec<OsString> {
         arguments.extend(values(matches, name).map(|value| joined(name, value)));
     }
     arguments.extend(matches.get_flag("robust").then(|| "--robust".into()));
-    for [long, _, spelling, _] in BUDGET {
-        let spelt = |value: &OsString| [spelling.as_ref(), &**value].into_iter().collect();
-        arguments.extend(values(matches, long).map(spelt));
-    }
     arguments.extend(values(matches, "dxc").cloned());
     arguments
 }

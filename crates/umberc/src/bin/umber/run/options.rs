@@ -12,43 +12,30 @@ fn option(name: &'static str, value: &'static str, help: &'static str) -> Arg {
     Arg::new(name).long(name).value_name(value).help(help)
 }
 
-pub fn of_machine() -> [Arg; 5] {
+pub fn of_machine() -> [Arg; 2] {
+    let lanes = option(
+        "wave-size",
+        "LANES",
+        "The lanes of a wave [default: the shader's, or 32]",
+    );
     let nan = Arg::new("stop-at-nan")
         .long("stop-at-nan")
         .action(ArgAction::SetTrue);
     [
-        option(
-            "wave-size",
-            "LANES",
-            "The lanes of a wave [default: the shader's, or 32]",
-        )
-        .value_parser(values::wave_size),
+        lanes.value_parser(values::wave_size),
         nan.help("Fail at the first operation that makes a NaN"),
-        option(
-            "max-steps",
-            "N",
-            "The steps that a wave may take [default: 100000000]",
-        )
-        .value_parser(value_parser!(u64)),
-        option("max-depth", "N", "How deeply calls may nest [default: 512]")
-            .value_parser(value_parser!(usize)),
-        option(
-            "max-memory",
-            "BYTES",
-            "The memory of a wave's variables [default: 268435456]",
-        )
-        .value_parser(value_parser!(usize)),
     ]
 }
 
 /// `preferred` is the wave size where no option gives one.
 pub fn machine(matches: &ArgMatches, preferred: Option<u32>) -> Settings {
     let default = Settings::default();
+    let size = |name| one::<u64>(matches, name).map(|size| size.try_into().unwrap_or(usize::MAX));
     Settings {
         budget: Budget {
             steps: one(matches, "max-steps").unwrap_or(default.budget.steps),
-            depth: one(matches, "max-depth").unwrap_or(default.budget.depth),
-            memory: one(matches, "max-memory").unwrap_or(default.budget.memory),
+            depth: size("max-depth").unwrap_or(default.budget.depth),
+            memory: size("max-memory").unwrap_or(default.budget.memory),
         },
         wave_size: one(matches, "wave-size")
             .or(preferred)
