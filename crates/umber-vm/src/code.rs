@@ -125,6 +125,9 @@ pub(crate) enum Code {
         buffer: Register,
         descriptor: DescriptorId,
     },
+    /// Follows an atomic whose old value is used. A thread that reads the place again then means
+    /// to see the others' atomics, and the languages have no other way to say so.
+    Watch(Access),
     Barrier,
     Demote,
     IsHelper {

@@ -14,11 +14,40 @@ type Lanes<'a> = &'a [Cell<u64>];
 /// Gives the lanes for which the result is undefined.
 pub(crate) type Kernel = fn(LaneOp, Lanes, [Lanes; 3]) -> Mask;
 
+/// A 32-bit float, or a zero of its sign if it is denormal.
 #[inline(always)]
-fn compute(LaneOp { op, from, to }: LaneOp, result: Lanes, [a, b, c]: [Lanes; 3]) -> Mask {
+fn flushed(bits: u64) -> u64 {
+    if bits & 0x7f80_0000 == 0 {
+        bits & 0x8000_0000
+    } else {
+        bits
+    }
+}
+
+#[inline(always)]
+fn compute<const FLUSHES: bool>(
+    LaneOp { op, from, to }: LaneOp,
+    result: Lanes,
+    [a, b, c]: [Lanes; 3],
+) -> Mask {
+    let is_arithmetic = [from, to].map(Scalar::full_precision) == [Scalar::F32; 2]
+        && !matches!(op, Op::Neg | Op::Abs);
+    let flush = |bits| {
+        if FLUSHES && is_arithmetic {
+            flushed(bits)
+        } else {
+            bits
+        }
+    };
     let mut undefined = 0;
     for (index, (((result, a), b), c)) in result.iter().zip(a).zip(b).zip(c).enumerate() {
-        let bits = lane(op, from, to, [a.get(), b.get(), c.get()]);
+        let bits = lane(
+            op,
+            from,
+            to,
+            [flush(a.get()), flush(b.get()), flush(c.get())],
+        )
+        .map(flush);
         undefined |= Mask::from(bits.is_none()) << index;
         result.set(bits.unwrap_or_else(|| {
             if to.is_float() {
@@ -31,14 +60,22 @@ fn compute(LaneOp { op, from, to }: LaneOp, result: Lanes, [a, b, c]: [Lanes; 3]
     undefined
 }
 
-pub(crate) fn kernel(op: LaneOp) -> Kernel {
+pub(crate) fn kernel(op: LaneOp, flushes_denormals: bool) -> Kernel {
+    if flushes_denormals {
+        choose::<true>(op)
+    } else {
+        choose::<false>(op)
+    }
+}
+
+fn choose<const FLUSHES: bool>(op: LaneOp) -> Kernel {
     macro_rules! own_loops {
         ($($from:ident -> $to:ident: $($op:ident)*;)*) => {
             match (op.op, op.from.full_precision(), op.to.full_precision()) {
                 $($((Op::$op, Scalar::$from, Scalar::$to) => |_, result, operands| {
-                    compute(LaneOp { op: Op::$op, from: Scalar::$from, to: Scalar::$to }, result, operands)
+                    compute::<FLUSHES>(LaneOp { op: Op::$op, from: Scalar::$from, to: Scalar::$to }, result, operands)
                 },)*)*
-                _ => compute,
+                _ => compute::<FLUSHES>,
             }
         };
     }

@@ -62,6 +62,8 @@ pub struct Settings {
     pub wave_size: u32,
     /// Whether making a NaN out of numbers is a fault.
     pub stops_at_nan: bool,
+    /// Whether arithmetic on 32-bit floats takes denormals as zero, as GPUs do.
+    pub flushes_denormals: bool,
 }
 
 impl Default for Settings {
@@ -70,6 +72,7 @@ impl Default for Settings {
             budget: Budget::default(),
             wave_size: 32,
             stops_at_nan: false,
+            flushes_denormals: false,
         }
     }
 }

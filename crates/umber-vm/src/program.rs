@@ -46,6 +46,7 @@ pub(crate) struct Program {
     pub blocks: FxHashMap<GlobalId, DescriptorId>,
     /// The bits of the specialization constants that the host set, by their ids.
     pub specializations: FxHashMap<u32, u64>,
+    pub flushes_denormals: bool,
     pub layouts: Layouts,
     pub constant_lists: FxHashMap<ConstId, Registers>,
     pub global_lists: FxHashMap<GlobalId, Registers>,

@@ -37,6 +37,7 @@ impl<'a> Shader<'a> {
         settings: Settings,
     ) -> Result<Self, Box<Fault>> {
         let mut program = Program::default();
+        program.flushes_denormals = settings.flushes_denormals;
         program
             .specializations
             .extend(specializations.iter().copied());

@@ -1,6 +1,7 @@
 //! Finds data races. Each piece of shared memory remembers its last write and its reads. Two
 //! accesses race if one writes, they aren't both atomic, they come from different threads, and no
-//! barrier of a common workgroup lies between them. A write that changes nothing races with nothing.
+//! barrier of a common workgroup lies between them. A write that changes nothing races with nothing,
+//! and what several threads have written alike, any may read.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
@@ -71,7 +72,18 @@ impl Shadow {
         if now.0 | several != earlier {
             self.reads.store(now.0 | several, Relaxed);
         }
-        check(now, self.write.load(Relaxed), across_groups)
+        match self.write.load(Relaxed) {
+            agreed if agreed & Stamp::THREAD == Stamp::THREAD => Ok(()),
+            write => check(now, write, across_groups),
+        }
+    }
+
+    /// A write of what was there already.
+    #[inline]
+    pub fn confirm(&self, now: Stamp) {
+        if now.0 & Stamp::ATOMIC == 0 && now.races_with(Stamp(self.write.load(Relaxed)), true) {
+            self.write.fetch_or(Stamp::THREAD, Relaxed);
+        }
     }
 
     #[inline]

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 
 use umber_base::{Diagnostic, Names, Reported, Sources};
 use umber_ir::{Folding, Module};
-use umber_spirv::Descriptor;
+use umber_spirv::{Denormals, Descriptor};
 use umber_types::Types;
 
 use crate::job::{Goal, OutputPaths};
@@ -26,6 +26,7 @@ pub struct Lowered {
     pub module: Module,
     pub types: Types,
     pub descriptors: Vec<Descriptor>,
+    pub flushes_denormals: bool,
     pub reporter: Reporter,
 }
 
@@ -86,6 +87,7 @@ impl Job {
                 module,
                 descriptors,
                 types: compilation.types,
+                flushes_denormals: settings.spirv.interface.denormals != Some(Denormals::Preserve),
                 reporter: Reporter {
                     input: settings.input.clone(),
                     files_read: compilation.disk.files_read().to_vec(),

@@ -80,8 +80,22 @@ impl Compiler<'_> {
             },
             _ => return self.handle(id),
         };
-        self.emit(code);
+        let watch = match code {
+            Code::Atomic { access, .. } if self.is_used(id) => Some(Code::Watch(access)),
+            _ => None,
+        };
+        [code]
+            .into_iter()
+            .chain(watch)
+            .for_each(|code| self.emit(code));
         Ok(())
+    }
+
+    /// Whether an instruction close after it takes its result.
+    fn is_used(&self, id: InstId) -> bool {
+        const REACH: usize = 256;
+        let mut later = (id.0 + 1..self.function.insts.len() as u32).take(REACH);
+        later.any(|user| self.function.operands(InstId(user)).contains(&id.into()))
     }
 
     /// What names a resource or a place, and touches no memory.

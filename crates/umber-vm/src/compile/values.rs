@@ -287,7 +287,7 @@ impl Compiler<'_> {
         self.emit(match op {
             Op::Select => Code::Select { result, operands },
             _ => Code::Lane {
-                kernel: kernel(LaneOp { op, from, to }),
+                kernel: kernel(LaneOp { op, from, to }, self.program.flushes_denormals),
                 op: LaneOp { op, from, to },
                 result,
                 operands,

@@ -150,6 +150,8 @@ impl Place<'_> {
             shadow
                 .write(stamp, world.across_groups(self.global))
                 .map_err(|other| race(self.global, other))?;
+        } else if self.is_watched {
+            self.memory.shadow(self.offset, world.grain).confirm(stamp);
         }
         Ok(old)
     }
@@ -279,18 +281,25 @@ impl Wave {
     ) -> Result<Option<u64>, Problem> {
         let pointer = self.registers.bits(access.pointer, lane);
         let at = pointer as u32 + skipped;
+        let stamp = || {
+            let is_watched = self
+                .watched
+                .get(lane)
+                .is_some_and(|&it| it == Some(self.address(access, lane)));
+            self.stamp(group, lane, is_watched)
+        };
         match Block::of(pointer) {
             Block::Own => Ok(self.memory.get(at, lane)),
             Block::Workgroup => {
                 let (bits, shadow) = &group.memory[at as usize];
                 shadow
-                    .read(self.stamp(group, lane, false), false)
+                    .read(stamp(), false)
                     .map_err(|other| workgroup_race(world, at, other))?;
                 Ok(*bits)
             }
             Block::Resource { .. } => self
                 .place(world, access, lane, skipped)?
-                .read(world, self.stamp(group, lane, false))
+                .read(world, stamp())
                 .map(Some),
         }
     }
@@ -363,6 +372,8 @@ impl Wave {
                     shadow
                         .write(stamp, false)
                         .map_err(|other| workgroup_race(world, at, other))?;
+                } else {
+                    shadow.confirm(stamp);
                 }
                 Ok(old)
             }
@@ -404,6 +415,20 @@ impl Wave {
             self.registers.set(result, lane, old);
         }
         Ok(())
+    }
+
+    fn address(&self, access: Access, lane: usize) -> [u64; 2] {
+        let offset = access
+            .view
+            .map_or(0, |(offset, _)| self.registers.bits(offset, lane));
+        [self.registers.bits(access.pointer, lane), offset]
+    }
+
+    pub(super) fn watch(&mut self, access: Access) {
+        self.watched.resize(self.width(), None);
+        for lane in lanes_of(self.active) {
+            self.watched[lane] = Some(self.address(access, lane));
+        }
     }
 
     pub(super) fn array_length(

@@ -164,6 +164,8 @@ pub(crate) struct Wave {
     pub first_thread: u32,
     /// What the outermost call returned.
     pub result: Registers,
+    /// For each lane, the pointer and the byte offset of its latest [`Code::Watch`].
+    watched: Vec<Option<[u64; 2]>>,
     next: u32,
     steps: u64,
     frames: Vec<Frame>,
@@ -225,6 +227,7 @@ impl Wave {
     ) -> Result<(), Problem> {
         self.frames.clear();
         self.saved.clear();
+        self.watched.clear();
         (self.steps, self.top) = (0, globals);
         let callee = world
             .program
@@ -379,6 +382,7 @@ impl Wave {
                     return Ok(Pause::Barrier(self.next, self.active));
                 }
                 Code::Barrier => {}
+                Code::Watch(access) => self.watch(access),
                 Code::Demote => self.helpers |= self.active,
                 Code::IsHelper { result } => {
                     for lane in lanes_of(self.active) {

@@ -27,6 +27,7 @@ pub fn run(job: &Job, matches: &ArgMatches) -> u8 {
     let Some(Lowered {
         module,
         mut types,
+        flushes_denormals,
         reporter,
         ..
     }) = lowered
@@ -56,7 +57,7 @@ pub fn run(job: &Job, matches: &ArgMatches) -> u8 {
             first,
             &mut types,
             &[],
-            options::machine(matches, None),
+            options::machine(matches, None, flushes_denormals),
         )
     });
     let outcomes: Vec<_> = match shader {

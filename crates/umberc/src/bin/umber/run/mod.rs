@@ -74,6 +74,7 @@ fn outputs(
         module,
         types,
         descriptors,
+        flushes_denormals,
         reporter,
     } = lowered;
     let (interface, names) = (&module.interface, &reporter.names);
@@ -86,7 +87,7 @@ fn outputs(
         .modes
         .wave_size
         .map(|size| size.preferred.unwrap_or(size.min.max(size.max.min(32))));
-    let settings = options::machine(matches, wave_size);
+    let settings = options::machine(matches, wave_size, *flushes_denormals);
     if settings.wave_size > WIDEST_WAVE {
         return Err(Stop::Refused(Diagnostic::unsupported(
             entry.span,

@@ -28,7 +28,7 @@ pub fn of_machine() -> [Arg; 2] {
 }
 
 /// `preferred` is the wave size where no option gives one.
-pub fn machine(matches: &ArgMatches, preferred: Option<u32>) -> Settings {
+pub fn machine(matches: &ArgMatches, preferred: Option<u32>, flushes_denormals: bool) -> Settings {
     let default = Settings::default();
     let size = |name| one::<u64>(matches, name).map(|size| size.try_into().unwrap_or(usize::MAX));
     Settings {
@@ -40,6 +40,7 @@ pub fn machine(matches: &ArgMatches, preferred: Option<u32>) -> Settings {
         wave_size: one(matches, "wave-size")
             .or(preferred)
             .unwrap_or(default.wave_size),
+        flushes_denormals,
         stops_at_nan: matches.get_flag("stop-at-nan"),
     }
 }
