@@ -122,10 +122,10 @@ impl Problem {
                 format!("byte offset {offset} is not a multiple of {size}")
             }
             Self::Unbound { global, index: 0 } => {
-                format!("nothing that fits is bound to `{}`", name(global))
+                format!("nothing is bound to `{}`", name(global))
             }
             Self::Unbound { global, index } => {
-                format!("nothing that fits is bound to `{}[{index}]`", name(global))
+                format!("nothing is bound to `{}[{index}]`", name(global))
             }
             Self::Unwritten(role) => format!("a value that was never written is used as {role}"),
             Self::Race { global, .. } => {

@@ -135,7 +135,9 @@ impl Checker<'_> {
             None | Some(ScopeId::GLOBAL) => self.global_builtin(segment.ident.name),
             Some(scope) => self.builtin_in(scope, segment.ident.name),
         };
+        // DXC has no `assert`, so shaders bring their own.
         if let Some(Symbol::Intrinsic(intrinsic)) = hidden
+            && &self.names[segment.ident.name] != "assert"
             && !self.are_members(set)
         {
             let call =

@@ -303,7 +303,7 @@ fn perform(
         op => {
             let sampler = match handle << 32 {
                 0 => resource.sampler,
-                separate => world.resource(separate)?.2.sampler,
+                separate => world.resource(separate).ok().and_then(|it| it.2.sampler),
             };
             let read = |level, layer, at| {
                 Ok(bound

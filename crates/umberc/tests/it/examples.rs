@@ -36,7 +36,11 @@ fn each_example_compiles_as_its_comment_says() {
 
 /// The last argument names the output.
 fn check(root: &Path, command: &str) {
-    let arguments: Vec<&str> = command.split_whitespace().collect();
+    let mut arguments: Vec<&str> = command.split_whitespace().collect();
+    // A build without optimization draws slowly.
+    if let Some(option) = arguments.iter().position(|&argument| argument == "--size") {
+        arguments[option + 1] = "16x9";
+    }
     let output = Command::new(env!("CARGO_BIN_EXE_umber"))
         .args(&arguments)
         .current_dir(root)
@@ -51,5 +55,8 @@ fn check(root: &Path, command: &str) {
         .iter()
         .find_map(|argument| argument.strip_prefix("-fspv-target-env="));
     let module = fs::read(root.join(arguments[arguments.len() - 1])).unwrap();
-    umber_testkit::validate(&module, environment.unwrap_or("vulkan1.3"));
+    match arguments[0] {
+        "run" => assert!(module.starts_with(b"\x89PNG")),
+        _ => umber_testkit::validate(&module, environment.unwrap_or("vulkan1.3")),
+    }
 }
