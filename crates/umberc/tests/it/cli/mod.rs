@@ -1,9 +1,13 @@
 //! The command line: options, files and messages. Each test works in a folder of its own.
 
+mod faults;
 mod includes;
 mod messages;
 mod options;
 mod outputs;
+mod pictures;
+mod running;
+mod testing;
 mod unwritten;
 mod verbs;
 
