@@ -70,8 +70,7 @@ impl Lowerer<'_> {
             ExprKind::Assign { place, value } => {
                 let (value, place) = (self.value(value), self.place(place));
                 self.builder.span = expr.span;
-                self.write(&place, value);
-                value
+                self.assign(&place, value)
             }
             ExprKind::Update {
                 place,
@@ -82,7 +81,7 @@ impl Lowerer<'_> {
                 let (operand, place) = (self.value(operand), self.place(place));
                 let old = self.read(&place);
                 let new = self.value_from(value, old, operand);
-                self.write(&place, new);
+                let new = self.assign(&place, new);
                 if gives_old { old } else { new }
             }
             ExprKind::Block { statements, value } => {

@@ -338,6 +338,16 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Writes, and gives the value of the assignment: what the place holds, since a bit-field keeps
+    /// only a part of what it is given.
+    pub(crate) fn assign(&mut self, place: &Place, value: Value) -> Value {
+        self.write(place, value);
+        match place.steps.last() {
+            Some(Step::View { .. }) => self.read(place),
+            _ => value,
+        }
+    }
+
     /// Stores lane by lane if `step` leaves some out, since other threads may be writing those.
     fn store_lanes(&mut self, pointer: Value, step: Step, value: Value) -> bool {
         let whole = self.builder.types.pointee(self.builder.type_of(pointer));

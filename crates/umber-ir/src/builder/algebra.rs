@@ -140,7 +140,8 @@ impl Builder<'_> {
                 let [x, low] = self.made_by(a, Op::Max)?;
                 self.clamp_between(ty, x, low, b)
             }
-            Op::Max if self.may_lose(ty, Loses::NAN) => {
+            // This order takes a NaN to the upper bound, and a clamp takes it to the lower.
+            Op::Max if !ty.scalar()?.is_float() => {
                 let [x, high] = self.made_by(a, Op::Min)?;
                 self.clamp_between(ty, x, b, high)
             }
