@@ -3,6 +3,7 @@
 //! With `UMBER_TEST_DXC` set to the path of another `dxc`, that compiler is tested instead. This
 //! checks the tests themselves.
 
+use std::collections::BTreeMap;
 use std::fmt::Write;
 use std::path::PathBuf;
 use std::process::Command;
@@ -10,7 +11,7 @@ use std::{env, fs};
 
 use super::reflect::Module;
 use super::resource::Resource;
-use super::value::{IntoValues, Value, size_of_all};
+use super::value::{IntoValues, Value, pack, size_of_all};
 use super::vulkan;
 use super::work::{Draw, Pass, Work};
 use crate::tools::{output_of, try_validate};
@@ -151,22 +152,72 @@ impl Test {
     /// Runs the test optimized for its oldest Vulkan version, then unoptimized for the newest.
     #[track_caller]
     pub fn run(self) {
-        assert!(!self.expectations.is_empty(), "the test expects nothing");
         for (level, vulkan) in [("-O3", self.oldest_vulkan), ("-Od", NEWEST_VULKAN)] {
-            if let Err(failure) = self.run_build(level, vulkan) {
-                let kept = tempfile::Builder::new()
-                    .prefix("umber-test-")
-                    .suffix(".hlsl")
-                    .tempfile();
-                let (_, path) = kept
-                    .expect("a temporary file")
-                    .keep()
-                    .expect("a lasting file");
-                fs::write(&path, &self.source).expect("a writable temporary file");
-                let (path, flags) = (path.display(), self.flags.join(" "));
-                panic!("{path}\nwith {level} -fspv-target-env={vulkan} {flags}\n{failure}");
-            }
+            let outcome = self.run_build(level, vulkan);
+            self.report(&format!("with {level} -fspv-target-env={vulkan}"), outcome);
         }
+    }
+
+    /// Runs the test with `umber run` instead. It must be one dispatch, over buffers alone.
+    #[track_caller]
+    pub fn run_on_vm(&self) {
+        self.report("with umber run", self.interpret());
+    }
+
+    /// On a failure, keeps the source in a file and panics.
+    #[track_caller]
+    fn report(&self, how: &str, outcome: Result<(), String>) {
+        let Err(failure) = outcome else { return };
+        let mut file = tempfile::Builder::new();
+        let file = file.prefix("umber-test-").suffix(".hlsl").tempfile();
+        let (_, path) = file.expect("a temporary file").keep().expect("a kept file");
+        fs::write(&path, &self.source).expect("a writable temporary file");
+        let (path, flags) = (path.display(), self.flags.join(" "));
+        panic!("{path}\n{how} {flags}\n{failure}");
+    }
+
+    fn interpret(&self) -> Result<(), String> {
+        let [
+            Pass::Dispatch {
+                entry,
+                groups: [x, y, z],
+            },
+        ] = &self.work.passes[..]
+        else {
+            panic!("`umber run` takes one dispatch");
+        };
+        let folder = tempfile::tempdir().expect("a temporary folder");
+        let file = |name: &str| folder.path().join(name);
+        let mut command = Command::new(&self.umber);
+        command
+            .current_dir(&folder)
+            .args(["run", "--groups", &format!("{x},{y},{z}")]);
+        for (name, resource) in &self.work.resources {
+            let Resource::Buffer(values) = resource else {
+                panic!("{name} is no buffer")
+            };
+            fs::write(file(name), pack(values, |_| 0)).expect("a writable temporary folder");
+            command.args([
+                "--bind",
+                &format!("{name}=@{name}"),
+                "--save",
+                &format!("{name}={name}"),
+            ]);
+        }
+        fs::write(file("test.hlsl"), &self.source).expect("a writable temporary folder");
+        command.args([
+            "--",
+            "dxc",
+            "-spirv",
+            "-T",
+            "cs_6_8",
+            "-E",
+            entry,
+            "test.hlsl",
+        ]);
+        output_of(command.args(&self.flags))?;
+        let saved = |name: &String| (name.clone(), fs::read(file(name)).expect("a saved buffer"));
+        self.compare(&self.work.resources.keys().map(saved).collect())
     }
 
     fn run_build(&self, level: &str, vulkan: &str) -> Result<(), String> {
@@ -182,7 +233,11 @@ impl Test {
             .iter()
             .map(compile_pass)
             .collect::<Result<_, String>>()?;
-        let contents = vulkan::execute(&self.work, &modules);
+        self.compare(&vulkan::execute(&self.work, &modules))
+    }
+
+    fn compare(&self, contents: &BTreeMap<String, Vec<u8>>) -> Result<(), String> {
+        assert!(!self.expectations.is_empty(), "the test expects nothing");
         let mismatches: Vec<String> = (self.expectations.iter())
             .flat_map(|expected| expected.mismatches(&contents[&expected.resource], self.tolerance))
             .collect();

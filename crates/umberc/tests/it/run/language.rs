@@ -72,7 +72,7 @@ fn enums() {
         int name(Plain p) { switch (p) { case A: return 1; case C: return 2; default: return 3; } }
         void test() {
             put(int(D)); put(name((Plain)N(6))); put(C + N(1));
-            Flags flags = Flags::High; put(uint(flags) >> N(31)); put(flags == Flags::None);
+            Flags flags = Flags::High; put((uint)flags >> N(31)); put(flags == Flags::None);
         }",
         [10, 2, 7, 1, 0],
     );
@@ -144,7 +144,7 @@ fn class_templates_specialize() {
         template <typename T> struct Lanes { static const int value = 1; };
         template <typename T, int K> struct Lanes<vector<T, K> > { static const int value = K; };
         template <bool B, typename T> struct EnableIf {};
-        template <typename T> struct EnableIf<true, T> { typedef T type; };
+        template <typename T> struct EnableIf<true, T> { using type = T; };
         template <typename T> typename EnableIf<Lanes<T>::value == 1, int>::type shape(T x) { return 10; }
         template <typename T> typename EnableIf<Lanes<T>::value != 1, int>::type shape(T x) { return 20; }
         void test() {

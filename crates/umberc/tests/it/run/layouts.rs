@@ -81,7 +81,7 @@ fn raw_loads_are_packed() {
 
 #[test]
 fn explicit_offsets() {
-    let packed = "cbuffer Data { float2 b : packoffset(c2.z); float a : packoffset(c0.y);
+    let packed = "cbuffer Data { float a : packoffset(c0.y); float2 b : packoffset(c2.z);
         float4 c[2] : packoffset(c4); };";
     reading(packed, "put(a); put(b); put(c[i].y);", &[1, 10, 11, 21]).run();
     let attributed =

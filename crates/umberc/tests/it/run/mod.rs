@@ -15,6 +15,7 @@ mod language_corners;
 mod layouts;
 mod matrices;
 mod operators;
+mod pitfalls;
 mod pixels;
 mod random;
 mod rays;

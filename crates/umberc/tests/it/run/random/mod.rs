@@ -16,18 +16,26 @@ use umber_testkit::Test;
 
 use super::compute;
 
-const USUAL_SEEDS: Range<u64> = 0..10;
 const ROUNDS: usize = 4;
 
 #[test]
-fn random_programs_compute_what_they_mean() {
+fn random_programs_on_lavapipe() {
+    programs(0..10).for_each(Test::run);
+}
+
+#[test]
+fn random_programs_on_the_vm() {
+    programs(0..40).for_each(|test| test.run_on_vm());
+}
+
+fn programs(usual_seeds: Range<u64>) -> impl Iterator<Item = Test> {
     let chosen = std::env::var("UMBER_TEST_SEEDS").map(|range| {
         let (start, end) = range.split_once("..").expect("a range such as 0..100");
         start.parse().expect("a seed")..end.parse().expect("a seed")
     });
-    for seed in chosen.unwrap_or(USUAL_SEEDS) {
-        Generator::new(seed).program().run();
-    }
+    chosen
+        .unwrap_or(usual_seeds)
+        .map(|seed| Generator::new(seed).program())
 }
 
 /// The scalars of all variables. There is no recursion, so each variable has one place.
