@@ -2,7 +2,7 @@
 
 use smallvec::SmallVec;
 use umber_ir::{InstId, Value};
-use umber_types::{Const, ConstId, LaneList, Op, Scalar, Traits, Type, TypeId};
+use umber_types::{Const, ConstId, LaneList, Op, RawCode, RawId, Scalar, Traits, Type, TypeId};
 
 use super::{Compiler, Compiling};
 use crate::Problem;
@@ -10,6 +10,23 @@ use crate::code::{Code, Index, LaneOp, Operand, Operation, Register, Registers};
 use crate::kernel::kernel;
 
 type Scalars = SmallVec<[Register; 16]>;
+
+fn is_subgroup_function(code: &RawCode) -> bool {
+    use spirv::Op::{
+        GroupNonUniformBroadcast, GroupNonUniformLogicalXor, GroupNonUniformRotateKHR,
+    };
+    (GroupNonUniformBroadcast as u32..=GroupNonUniformLogicalXor as u32).contains(&code.opcode)
+        || code.opcode == GroupNonUniformRotateKHR as u32
+}
+
+/// A wave's lanes run in step, so it has nothing to do.
+fn is_wave_barrier(code: &RawCode) -> bool {
+    use spirv::Op::{ControlBarrier, MemoryBarrier};
+    matches!(
+        spirv::Op::from_u32(code.opcode),
+        Some(ControlBarrier | MemoryBarrier)
+    ) && code.capabilities == [spirv::Capability::GroupNonUniform as u32]
+}
 
 impl Compiler<'_> {
     pub(super) fn constant(&mut self, constant: ConstId) -> Compiling<Registers> {
@@ -132,6 +149,15 @@ impl Compiler<'_> {
                 | Op::ImageLod,
                 _,
             ) => Code::Image(self.operation(id)?),
+            (Op::RawWave, _) if is_subgroup_function(self.raw(id)) => {
+                Code::AcrossLanes(Operation {
+                    immediate: self.raw(id).opcode,
+                    ..self.operation(id)?
+                })
+            }
+            (Op::Raw, []) if self.interface.is_some() && is_wave_barrier(self.raw(id)) => {
+                return Ok(());
+            }
             (Op::Assert, &[condition]) => self.assertion(condition)?,
             (Op::Print, _) if self.interface.is_some() => Code::Print(self.operation(id)?),
             (op, _) if op.is(Traits::LANEWISE) && !op.is(Traits::CONVERGENT) => {
@@ -161,6 +187,10 @@ impl Compiler<'_> {
         };
         self.emit(code);
         Ok(())
+    }
+
+    fn raw(&self, id: InstId) -> &RawCode {
+        &self.types[RawId::from_immediate(self.function[id].immediate)]
     }
 
     fn assertion(&mut self, condition: Value) -> Compiling<Code> {

@@ -21,7 +21,7 @@ fn scanned(scan: Scan, own: usize) -> Mask {
     }
 }
 
-fn each_lane(op: Op, scalar: Scalar, a: Lanes, b: Lanes) -> Lanes {
+pub(super) fn each_lane(op: Op, scalar: Scalar, a: Lanes, b: Lanes) -> Lanes {
     array::from_fn(|index| lane(op, scalar, scalar, [a[index], b[index], 0]).unwrap_or(0))
 }
 
@@ -157,6 +157,7 @@ impl Wave {
                     Some(each_lane(op, scalar, all, value(other)?))
                 })?
             }
+            Op::RawWave => self.subgroup_result(world, operation, own)?,
             Op::DerivativeX => derivative(0)?,
             Op::DerivativeY => derivative(1)?,
             _ => {

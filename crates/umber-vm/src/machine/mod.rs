@@ -7,6 +7,7 @@ mod across_lanes;
 mod compute;
 mod images;
 mod memory;
+mod subgroup;
 
 use std::cell::Cell;
 

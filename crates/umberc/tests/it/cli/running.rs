@@ -216,3 +216,65 @@ fn each_lane_chooses_from_an_array_without_a_length() {
         expect!["11\n22\n"],
     );
 }
+
+#[test]
+fn a_heap_holds_resources_of_several_types() {
+    let source = "[numthreads(1, 1, 1)] void main() {
+        Texture2D<uint> a = ResourceDescriptorHeap[1];
+        Texture2D<float4> b = ResourceDescriptorHeap[2];
+        RWStructuredBuffer<uint> sum = ResourceDescriptorHeap[3];
+        sum[0] += a[uint2(0, 0)] + b[uint2(0, 0)].y;
+    }";
+    let options = "--bind 0.0[1]=1x1:u32:10 --bind 0.0[2]=1x1:f32:1,2,3,4 --bind 0.0[3]=u32:100 --print 0.0[3]:u32";
+    check(source, options, expect!["112\n"]);
+}
+
+#[test]
+fn glsl_has_shuffles_ballots_and_clusters() {
+    let cases = [
+        ("subgroupShuffleXor(i, 1)", "1 0 3 2"),
+        (
+            "subgroupShuffle(i, 3 - i) + subgroupBroadcast(i, 2)",
+            "5 4 3 2",
+        ),
+        (
+            "subgroupShuffleUp(i, i / 2) * 10 + subgroupShuffleDown(i, 1 - i / 2)",
+            "1 12 12 23",
+        ),
+        (
+            "subgroupRotate(i, 1) * 10 + subgroupClusteredRotate(i, 1, 2)",
+            "11 20 33 2",
+        ),
+        (
+            "subgroupClusteredAdd(i, 2) * 10 + subgroupClusteredMax(i, 4)",
+            "13 13 53 53",
+        ),
+        (
+            "subgroupBallotFindLSB(uvec4(0xf6)) * 10 + subgroupBallotFindMSB(uvec4(0xf6))",
+            "12 12 12 12",
+        ),
+        (
+            "uint(subgroupInverseBallot(uvec4(6))) + uint(subgroupBallotBitExtract(uvec4(1), 3 - i))",
+            "0 1 1 1",
+        ),
+    ];
+    let extensions = [
+        "shuffle",
+        "shuffle_relative",
+        "rotate",
+        "clustered",
+        "ballot",
+    ];
+    let extensions = extensions
+        .map(|name| format!("#extension GL_KHR_shader_subgroup_{name} : enable\n"))
+        .concat();
+    for (value, expected) in cases {
+        let source = format!(
+            "#version 450\n{extensions}layout(local_size_x = 4) in; layout(binding = 0) buffer Out {{ uint values[]; }};
+            void main() {{ uint i = gl_SubgroupInvocationID; subgroupBarrier(); values[i] = {value}; }}"
+        );
+        let folder = Folder::with(&[("a.comp", &source)]);
+        let printed = folder.run("run a.comp --wave-size 4 --bind Out=zeros:16 --print Out:u32");
+        assert_eq!(printed.trim_end(), expected, "{value}");
+    }
+}

@@ -35,6 +35,16 @@ impl Declared {
         }
     }
 
+    /// Images of one shape can share their memory.
+    pub fn shape(self) -> (Scalar, u32, Dimension, bool) {
+        (
+            self.image.scalar,
+            self.channels(),
+            self.image.dimension,
+            self.image.arrayed,
+        )
+    }
+
     pub fn texel_bytes(self) -> u64 {
         (self.channels() * self.image.scalar.stored_bytes()).into()
     }

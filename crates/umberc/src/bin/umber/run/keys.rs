@@ -46,6 +46,11 @@ impl Directory<'_> {
         }
     }
 
+    pub fn is_writable(&self, global: GlobalId) -> bool {
+        self.buffer(global).is_some_and(|it| it.writable)
+            || self.image(global).is_some_and(|it| it.image.storage)
+    }
+
     fn resources(&self) -> impl Iterator<Item = GlobalId> {
         let globals = &self.interface.globals;
         globals

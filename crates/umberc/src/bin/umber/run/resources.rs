@@ -97,18 +97,34 @@ impl Binder<'_> {
             let bytes = plain_bytes(size, source)?;
             set_once(&mut self.draft(&[counter]).counter, bytes)?;
         }
-        if slots.is_empty() {
-            return Ok(());
-        }
-        let (extent, bytes) = match slots.iter().find_map(|slot| directory.image(slot.global)) {
-            Some(image) => {
-                texels(image, size, source).map(|(extent, bytes)| (Some(extent), bytes))?
+        // A heap is seen as each type that the shader takes from it. Those that fit get the contents.
+        let shape = |slot: &Slot| directory.image(slot.global).map(Declared::shape);
+        let (mut slots, mut refusal, mut is_bound) = (slots, None, false);
+        slots.sort_by_key(|slot| {
+            directory
+                .image(slot.global)
+                .map_or(2, |it| u8::from(it.image.storage))
+        });
+        while let Some(&first) = slots.first() {
+            let alike: Vec<_> = slots
+                .extract_if(.., |slot| shape(slot) == shape(&first))
+                .collect();
+            let made = match directory.image(first.global) {
+                Some(image) => {
+                    texels(image, size, source).map(|(extent, bytes)| (Some(extent), bytes))
+                }
+                None => plain_bytes(size, source).map(|bytes| (None, bytes)),
+            };
+            match made {
+                Ok((extent, bytes)) => {
+                    let draft = self.draft(&alike);
+                    (draft.extent, is_bound) = (extent, true);
+                    set_once(&mut draft.bytes, bytes)?;
+                }
+                Err(message) => _ = refusal.get_or_insert(message),
             }
-            None => (None, plain_bytes(size, source)?),
-        };
-        let draft = self.draft(&slots);
-        draft.extent = extent;
-        set_once(&mut draft.bytes, bytes)
+        }
+        refusal.filter(|_| !is_bound).map_or(Ok(()), Err)
     }
 
     fn set_member(&mut self, member: Member, contents: &Contents) -> Result<(), String> {
@@ -224,11 +240,21 @@ impl<'a> View<'a> {
                 image: image.filter(|it| it.0.image.dimension != Dimension::Buffer),
             })
         };
-        match &directory.slots(key)?[..] {
-            [] => Err(directory.undeclared(key)),
-            slots => slots.iter().find_map(view).ok_or_else(|| {
-                format!("nothing is bound to `{key}`: add `--bind {key}=zeros:SIZE`")
-            }),
+        let mut slots = directory.slots(key)?;
+        slots.first().ok_or_else(|| directory.undeclared(key))?;
+        slots.retain(|slot| view(slot).is_some());
+        if slots.iter().any(|slot| directory.is_writable(slot.global)) {
+            slots.retain(|slot| directory.is_writable(slot.global));
+        }
+        let mut views = slots.iter().filter_map(view);
+        let first = views
+            .next()
+            .ok_or_else(|| format!("nothing is bound to `{key}`: add `--bind {key}=zeros:SIZE`"))?;
+        match views.all(|other| std::ptr::eq(other.memory, first.memory)) {
+            true => Ok(first),
+            false => Err(format!(
+                "`{key}` stands for resources of several types, so it can't be read back"
+            )),
         }
     }
 
