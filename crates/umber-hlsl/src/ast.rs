@@ -92,7 +92,9 @@ bitflags! {
         const VERTICES = 1 << 32;
         const PRIMITIVES = 1 << 33;
         const PAYLOAD = 1 << 34;
-const CONSTEXPR = 1 << 35;
+        const CONSTEXPR = 1 << 35;
+        /// No keyword gives it, only `decltype`.
+        const REFERENCE = 1 << 36;
     }
 }
 
@@ -136,7 +138,11 @@ pub enum TypeKind {
     Enum(EnumId),
     /// Only in casts, aliases and template arguments. A declarator holds its own dimensions.
     Array(TypeId, List<Dimension>),
-    Decltype(ExprId),
+    Decltype {
+        operand: ExprId,
+        /// It has parentheses of its own, if it is a name or a member.
+        is_enclosed: bool,
+    },
     Auto,
 }
 

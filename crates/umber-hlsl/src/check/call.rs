@@ -292,7 +292,7 @@ impl Checker<'_> {
         }
     }
 
-    fn is_groupshared(&self, place: umber_hir::ExprId) -> bool {
+    pub(super) fn is_groupshared(&self, place: umber_hir::ExprId) -> bool {
         match self.hir.exprs[place].kind {
             Hir::Member { base, .. } | Hir::Index { base, .. } => self.is_groupshared(base),
             Hir::Global(global) => matches!(

@@ -112,6 +112,8 @@ pub struct Record {
     pub fields: Vec<Field>,
     /// If there is one, it is field 0.
     pub base: Option<RecordId>,
+    /// The base is written in terms of a template's parameters.
+    pub has_dependent_base: bool,
     pub instance_of: Option<(TemplateId, ArgsId)>,
     pub progress: Progress,
     pub is_interface: bool,

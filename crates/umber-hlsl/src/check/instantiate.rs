@@ -35,7 +35,9 @@ impl Checker<'_> {
         let arg = match self.type_or_value(syntax)? {
             Symbol::Type(Qualified { ty, modifiers }) => {
                 let is_const = modifiers.contains(Modifiers::CONST);
-                let arg = if is_const {
+                let arg = if modifiers.contains(Modifiers::REFERENCE) {
+                    TemplateArg::Reference { ty, is_const }
+                } else if is_const {
                     TemplateArg::ConstType(ty)
                 } else {
                     TemplateArg::Type(ty)
@@ -75,7 +77,9 @@ impl Checker<'_> {
             let (arg, modifiers) = self.template_arg(syntax)?;
             all_modifiers |= modifiers;
             args.push(match arg {
-                TemplateArg::Type(ty) | TemplateArg::ConstType(ty) => {
+                TemplateArg::Type(ty)
+                | TemplateArg::ConstType(ty)
+                | TemplateArg::Reference { ty, .. } => {
                     self.try_complete(ty, span)?;
                     TemplateArg::Type(if promotes { self.promoted(ty) } else { ty })
                 }
@@ -189,6 +193,7 @@ impl Checker<'_> {
         }
         let mut args = TemplateArgs::new();
         let scope = self.scopes.open(generic.scope, ScopeKind::Other);
+        self.scopes.list[scope].horizon = generic.era;
         let is_pattern = self.frame.is_pattern;
         self.in_scope(scope, |checker| {
             checker.frame.is_pattern = is_pattern;
@@ -255,6 +260,11 @@ impl Checker<'_> {
                         modifiers: Modifiers::CONST,
                     }),
                 ));
+            }
+            (TemplateParamKind::Type, TemplateArg::Reference { ty, is_const }) => {
+                let mut modifiers = Modifiers::REFERENCE;
+                modifiers.set(Modifiers::CONST, is_const);
+                return Ok((arg, Symbol::Type(Qualified { ty, modifiers })));
             }
             (TemplateParamKind::Template, TemplateArg::Template(head)) => {
                 return Ok((arg, Symbol::Template(head)));

@@ -141,7 +141,8 @@ impl Checker<'_> {
             Passing::Out => back(),
             Passing::InOut => Some(self.conversion_cost(arg.ty, param.ty)? + back()?),
             Passing::Place
-                if param.modifiers.contains(Modifiers::GROUPSHARED) && arg.ty != param.ty =>
+                if param.modifiers.contains(Modifiers::GROUPSHARED)
+                    && (arg.ty != param.ty || !self.is_groupshared(arg.expr)) =>
             {
                 None
             }

@@ -44,6 +44,7 @@ impl Checker<'_> {
             scope,
             fields: Vec::new(),
             base: None,
+            has_dependent_base: false,
             instance_of: None,
             progress: Progress::Declared,
             is_interface: false,
@@ -122,7 +123,9 @@ impl Checker<'_> {
     }
 
     fn base_declaration(&mut self, id: RecordId, syntax: ast::TypeId) -> Checked<()> {
+        let hits = self.scopes.template_hits(self.frame.scope);
         let (ty, span) = (self.resolve_type(syntax)?.ty, self.ast[syntax].span);
+        let is_dependent = self.scopes.template_hits(self.frame.scope) != hits;
         self.require_complete(ty, span)?;
         match self.as_record(ty) {
             None => Err(self.error(
@@ -135,6 +138,7 @@ impl Checker<'_> {
             }
             Some(base) => {
                 self.records[id].base = Some(base);
+                self.records[id].has_dependent_base = is_dependent;
                 self.add_field(
                     id,
                     Variable::new(

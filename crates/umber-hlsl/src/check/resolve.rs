@@ -4,9 +4,12 @@ use umber_base::{List, Reported, Span};
 use umber_types::{ConstId, LayoutRule, Layouts};
 
 use super::{
-    Checked, Checker, Head, Progress, Qualified, ScopeId, Symbol, TemplateArg, Ty, TyKind, Value,
+    Access, Checked, Checker, Head, Progress, Qualified, ScopeId, Symbol, TemplateArg, Ty, TyKind,
+    Value,
 };
-use crate::ast::{self, Dimension, ExprKind, Modifiers, Path, Segment, TypeKind, TypeOrExpr};
+use crate::ast::{
+    self, Dimension, ExprKind, Modifiers, Path, Segment, TypeKind, TypeOrExpr, UnaryOp,
+};
 use crate::scalar::Scalar;
 
 /// The modifiers that a typedef hands on.
@@ -14,7 +17,8 @@ pub(super) const OF_TYPES: Modifiers = Modifiers::CONST
     .union(Modifiers::MAJORNESS)
     .union(Modifiers::NORM)
     .union(Modifiers::COHERENCE)
-    .union(Modifiers::PRECISE);
+    .union(Modifiers::PRECISE)
+    .union(Modifiers::REFERENCE);
 
 impl Checker<'_> {
     /// The scope that a path's last name is in, or `None` if the path has no qualifier.
@@ -108,12 +112,18 @@ impl Checker<'_> {
             TypeKind::Enum(declaration) => self.enum_declaration(declaration)?.into(),
             TypeKind::Array(element, dimensions) => {
                 let element = self.resolve_type(element)?;
+                if element.modifiers.contains(Modifiers::REFERENCE) {
+                    let message =
+                        "this `decltype` is a reference, and there are no arrays of those";
+                    return Err(self.error(node.span, message));
+                }
                 let ty = self.with_dimensions(element.ty, dimensions)?;
                 return Ok(Qualified { ty, ..element });
             }
-            TypeKind::Decltype(operand) => {
-                self.unevaluated(|checker| checker.expr(operand))?.ty.into()
-            }
+            TypeKind::Decltype {
+                operand,
+                is_enclosed,
+            } => self.unevaluated(|checker| checker.decltype(operand, is_enclosed))?,
             TypeKind::Auto => {
                 return Err(self.error(
                     node.span,
@@ -122,6 +132,33 @@ impl Checker<'_> {
             }
         };
         self.modify(base, node)
+    }
+
+    /// As in C++, a variable gives its declared type, and any other place a reference. Libraries
+    /// of type traits tell those apart; a variable of either type is a plain one.
+    fn decltype(&mut self, operand: ast::ExprId, is_enclosed: bool) -> Checked<Qualified> {
+        let Value { ty, access, .. } = self.expr(operand)?;
+        let is_variable = |symbol| matches!(symbol, Some(Symbol::Value(_)));
+        let (is_reference, keeps_const) = match self.ast[operand].kind {
+            _ if access == Access::Temporary => (false, false),
+            ExprKind::Index(..)
+            | ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => (true, true),
+            ExprKind::Name(_) | ExprKind::Path(_) | ExprKind::Member(..) if is_enclosed => {
+                (true, true)
+            }
+            ExprKind::Name(name) => (false, is_variable(self.lookup(name))),
+            ExprKind::Path(path) => (false, is_variable(self.resolve_path(&self.ast[path]).ok())),
+            ExprKind::Member(object, _) => {
+                let is_swizzle = self.expr(object)?.ty.numeric().is_some();
+                (is_swizzle, is_swizzle)
+            }
+            _ => (false, false),
+        };
+        let is_const = keeps_const && access != Access::Writable && self.is_plain_data(ty);
+        let mut modifiers = Modifiers::empty();
+        modifiers.set(Modifiers::REFERENCE, is_reference);
+        modifiers.set(Modifiers::CONST, is_const);
+        Ok(Qualified { ty, modifiers })
     }
 
     fn named_type(&mut self, path: &Path) -> Checked<Qualified> {

@@ -34,6 +34,10 @@ pub(super) struct Scope {
     pub kind: ScopeKind,
     /// What `using namespace` has named here.
     pub usings: Vec<ScopeId>,
+    /// In a template, the last era whose names are in sight.
+    pub horizon: u32,
+    /// How many plain names were found here. It may wrap.
+    hits: u32,
 }
 
 #[derive(Clone, Copy)]
@@ -56,7 +60,11 @@ struct NameState {
 
 pub(super) struct Scopes {
     pub list: IdVec<ScopeId, Scope>,
-    table: FxHashMap<(ScopeId, Name), (Symbol, Span)>,
+    /// How many templates have been declared. A template is checked late, when names of later
+    /// eras must not hide those that it meant.
+    pub era: u32,
+    /// With the era of the name's first declaration.
+    table: FxHashMap<(ScopeId, Name), (Symbol, Span, u32)>,
     states: NameMap<NameState>,
     locals: Vec<Local>,
     builtins: Vec<Option<Symbol>>,
@@ -69,9 +77,12 @@ impl Default for Scopes {
             parent: None,
             kind: ScopeKind::Namespace(None),
             usings: Vec::new(),
+            horizon: u32::MAX,
+            hits: 0,
         };
         Self {
             list: vec![global].into(),
+            era: 0,
             table: FxHashMap::default(),
             states: NameMap::default(),
             locals: Vec::new(),
@@ -87,6 +98,8 @@ impl Scopes {
             parent: Some(parent),
             kind,
             usings: Vec::new(),
+            horizon: u32::MAX,
+            hits: 0,
         })
     }
 
@@ -95,13 +108,36 @@ impl Scopes {
         std::iter::successors(Some(scope), |&scope| self.list[scope].parent)
     }
 
+    /// A number that changes when a name is found among the parameters or the members of a
+    /// template around `scope`.
+    pub fn template_hits(&self, scope: ScopeId) -> u32 {
+        let (mut inner, mut in_templates) = (0u32, 0);
+        for scope in self.outwards(scope).map(|scope| &self.list[scope]) {
+            inner = inner.wrapping_add(scope.hits);
+            if matches!(scope.kind, ScopeKind::Arguments(..)) {
+                in_templates = inner;
+            }
+        }
+        in_templates
+    }
+
     /// What the scope itself declares, and where.
     pub fn own(&self, scope: ScopeId, name: Name) -> Option<(Symbol, Span)> {
-        self.table.get(&(scope, name)).copied()
+        let &(symbol, span, _) = self.table.get(&(scope, name))?;
+        Some((symbol, span))
+    }
+
+    /// Whether the scope is a namespace that got the name only after that era.
+    fn is_later(&self, scope: ScopeId, name: Name, era: u32) -> bool {
+        era < self.era
+            && matches!(self.list[scope].kind, ScopeKind::Namespace(_))
+            && self.table.get(&(scope, name)).is_some_and(|it| it.2 > era)
     }
 
     pub fn set(&mut self, scope: ScopeId, ident: Ident, symbol: Symbol) {
-        self.table.insert((scope, ident.name), (symbol, ident.span));
+        let entry = self.table.entry((scope, ident.name));
+        let entry = entry.or_insert((symbol, ident.span, self.era));
+        (entry.0, entry.1) = (symbol, ident.span);
         let state = self.states.get(ident.name);
         self.states.set(
             ident.name,
@@ -284,16 +320,40 @@ impl Checker<'_> {
     }
 
     fn lookup_outside(&mut self, name: Name, wanted: impl Fn(&Symbol) -> bool) -> Option<Symbol> {
+        // What was declared after the template counts only where nothing earlier has the name.
+        // Later functions stay candidates, for the arguments that lead to them.
+        // Likewise, the members of a base that depends on a template's parameters come last.
+        let (mut later, mut inherited, mut horizon) = (None, None, u32::MAX);
         if self.scopes.states.get(name).is_in_table || self.sees_nested_builtins {
             let mut next = Some(self.frame.scope);
             while let Some(scope) = next {
-                if let Some(symbol) = self.lookup_member(scope, name).filter(&wanted) {
-                    return Some(symbol);
+                horizon = horizon.min(self.scopes.list[scope].horizon);
+                match self.lookup_member(scope, name).filter(&wanted) {
+                    None => {}
+                    found if self.scopes.is_later(scope, name, horizon) => {
+                        later = self.merge(later, found);
+                    }
+                    found if self.is_of_dependent_base(scope, name) => {
+                        inherited = inherited.or(found)
+                    }
+                    found => {
+                        let hits = &mut self.scopes.list[scope].hits;
+                        *hits = hits.wrapping_add(1);
+                        return self.merge(found, later);
+                    }
                 }
                 next = self.scopes.list[scope].parent;
             }
         }
-        self.global_builtin(name)
+        match (self.global_builtin(name), later) {
+            (Some(Symbol::Intrinsic(_)), Some(Symbol::Functions(_))) => later,
+            (builtin, _) => builtin.or(inherited).or(later),
+        }
+    }
+
+    fn is_of_dependent_base(&self, scope: ScopeId, name: Name) -> bool {
+        matches!(self.scopes.list[scope].kind, ScopeKind::Record(id) if self.records[id].has_dependent_base)
+            && self.scopes.own(scope, name).is_none()
     }
 
     /// `scope::name`.

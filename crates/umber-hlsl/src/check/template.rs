@@ -18,6 +18,8 @@ pub(super) struct Generic {
     pub params: List<TemplateParam>,
     pub declaration: ast::DeclId,
     pub scope: ScopeId,
+    /// See [`super::scope::Scopes::era`].
+    pub era: u32,
 }
 
 /// A declaration that applies to the instances whose arguments match a pattern.
@@ -93,12 +95,22 @@ impl Checker<'_> {
         params: List<TemplateParam>,
         declaration: ast::DeclId,
     ) -> Checked<()> {
-        let (subject, path) = self.require_subject(declaration)?;
-        let generic = Generic {
+        let scope = self.frame.scope;
+        let declared = self.declare_generic(Generic {
             params,
             declaration,
-            scope: self.frame.scope,
-        };
+            scope,
+            era: self.scopes.era,
+        });
+        if !self.frame.in_template {
+            self.scopes.era += 1;
+        }
+        declared
+    }
+
+    fn declare_generic(&mut self, generic: Generic) -> Checked<()> {
+        let (params, declaration) = (generic.params, generic.declaration);
+        let (subject, path) = self.require_subject(declaration)?;
         if let Some((template, member)) = self.outer_member(generic, &path) {
             return self.add_outer_member(template, member);
         }
@@ -292,6 +304,7 @@ impl Checker<'_> {
             return owner;
         };
         let scope = self.scopes.open(owner, ScopeKind::Arguments(params, args));
+        self.scopes.list[scope].horizon = self.scopes.list[self.frame.scope].horizon;
         for param in &self.ast[params] {
             if let Some((symbol, _)) = self.scopes.own(self.frame.scope, param.ident.name) {
                 self.scopes.set(scope, param.ident, symbol);
@@ -438,6 +451,7 @@ impl Checker<'_> {
                 params: List::EMPTY,
                 declaration,
                 scope: self.frame.scope,
+                era: self.scopes.era,
             };
             let (function, _) = self.named_instance(generic, syntax, &path)?;
             self.instantiate_body(function, span);

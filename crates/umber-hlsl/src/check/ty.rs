@@ -59,6 +59,11 @@ pub enum TemplateArg {
     Type(Ty),
     /// `const T`. Built-ins never get one.
     ConstType(Ty),
+    /// What `decltype` makes of a place. Built-ins never get one.
+    Reference {
+        ty: Ty,
+        is_const: bool,
+    },
     /// An integer, a bool or an enumerator.
     Int(i64),
     Template(Head),
@@ -426,6 +431,7 @@ impl Checker<'_> {
                 _ if text.len() > LONGEST => "...".into(),
                 TemplateArg::Type(ty) => self.show(ty),
                 TemplateArg::ConstType(ty) => format!("const {}", self.show(ty)),
+                TemplateArg::Reference { ty, .. } => format!("{} &", self.show(ty)),
                 TemplateArg::Int(value) => value.to_string(),
                 TemplateArg::Template(_) => "template".into(),
             };

@@ -264,10 +264,18 @@ impl Checker<'_> {
 
     fn local(&mut self, mut variable: Variable) -> Checked<()> {
         let ident = variable.ident;
-        if !variable.attributes.is_empty() || !variable.annotations.is_empty() {
-            self.local_declared(&variable);
-        }
         self.require_length(&variable)?;
+        if (!variable.attributes.is_empty() || !variable.annotations.is_empty())
+            && let Some(place) = self.local_declared(&variable)
+        {
+            self.declare(ident, Symbol::Value(place));
+            if let Some(value) = self.initial_value(&mut variable)? {
+                let value = self.convert(value, place.ty)?;
+                let store = self.store(place, value);
+                self.statements.push(store);
+            }
+            return Ok(());
+        }
         if variable.modifiers.contains(Modifiers::STATIC) {
             return self.static_local(variable);
         }

@@ -123,7 +123,12 @@ impl Parser<'_> {
             }
             Word::Decltype => {
                 self.advance();
-                return self.parenthesized().map(TypeKind::Decltype);
+                let operand = self.parenthesized()?;
+                let is_enclosed = self.kind_at(self.position - 2) == RParen;
+                return Ok(TypeKind::Decltype {
+                    operand,
+                    is_enclosed,
+                });
             }
             Word::Typename => drop(self.advance()),
             Word::Plain | Word::Primitive | Word::SoftModifier(_) => {}

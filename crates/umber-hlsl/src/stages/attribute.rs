@@ -117,6 +117,7 @@ attributes! {
     RayPayload "raypayload" [STRUCT] "";
     WaveSensitive "wavesensitive" [PARAMETER] "";
     MaybeUnused "maybe_unused" [DECLARATION] "";
+    NoDiscard "nodiscard" [DECLARATION STRUCT] "?s";
     Deprecated "deprecated" [DECLARATION STRUCT] "?s";
 
     Binding "vk::binding" [GLOBAL BUFFER] "n?n";

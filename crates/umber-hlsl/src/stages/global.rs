@@ -75,6 +75,21 @@ impl Checker<'_> {
         }
     }
 
+    /// The global that stands for a local with `vk::ext_storage_class`, such as a ray's payload.
+    pub(super) fn local_in_storage_class(
+        &mut self,
+        local: &Variable,
+        attributes: &Attributes,
+    ) -> Option<Value> {
+        const FUNCTION: u32 = 7;
+        let class = attributes
+            .number(Key::StorageClass)
+            .filter(|&class| class != FUNCTION)?;
+        let (id, place) = self.global(local, Role::Payload(PayloadKind::Raw(class)));
+        self.decorate_global(id, attributes);
+        Some(place)
+    }
+
     /// Refuses an attribute that is for a global of another type.
     fn check_subjects(&mut self, variable: &Variable, attributes: &Attributes) -> Checked<()> {
         let element = self.lower(self.innermost(variable.ty));

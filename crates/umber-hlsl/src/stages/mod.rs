@@ -77,10 +77,14 @@ impl Checker<'_> {
     }
 
     /// Called only for a local that has attributes or annotations.
-    pub fn local_declared(&mut self, local: &Variable) {
+    /// Gives its place, if an attribute puts it outside the function.
+    pub fn local_declared(&mut self, local: &Variable) -> Option<Value> {
         let attributes = self.attributes(local.attributes, Subjects::LOCAL);
         self.require_raw_features(&attributes);
-        self.warn_of_lost_decorations(local, &attributes);
+        let place = self.local_in_storage_class(local, &attributes);
+        if place.is_none() {
+            self.warn_of_lost_decorations(local, &attributes);
+        }
         self.refuse_placement(local, "a local variable");
         self.check_payload_access(local, false);
         for annotation in &self.ast[local.annotations] {
@@ -88,6 +92,7 @@ impl Checker<'_> {
                 self.error(semantic.span, "a local variable can't have a semantic");
             }
         }
+        place
     }
 
     /// Called for each declaration, the definition included, in the function's scope.

@@ -176,3 +176,12 @@ fn static_assertions() {
         r#"int n; static_assert(1 /*error: too small*/> 2, "too small"); static_assert(/*error: constant*/n);"#,
     );
 }
+
+#[test]
+fn a_groupshared_parameter_takes_no_local() {
+    crate::check_with(
+        &crate::version(umber_hlsl::Version::V202x),
+        "int pick(groupshared int a[2]); [[nodiscard]] float pick(inout int a[2]);
+         void f() { int own[2] = {1, 2}; TYPE(pick(own), float); }",
+    );
+}

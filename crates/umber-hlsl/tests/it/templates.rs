@@ -131,3 +131,52 @@ fn wrong_arguments() {
          static /*error: from 1 to 4*/vector<float, 5> g; static /*error: scalar type*/matrix<float2, 2, 2> h;",
     );
 }
+
+#[test]
+fn later_names_do_not_hide_those_that_a_template_meant() {
+    check(
+        "namespace traits { template <typename T> static const int size = 1; }
+         using Lane = int;
+         namespace inner {
+             template <typename T> static const int early = traits::size<T>;
+             template <typename T> struct Box { using Part = Lane; };
+             namespace traits { template <typename T> static const int size = 2; }
+             using Lane = float;
+             template <typename T> static const int late = traits::size<T>;
+         }
+         IS(inner::early<int> == 1 && inner::late<int> == 2);
+         IS(std::is_same<inner::Box<int>::Part, int>::value);",
+    );
+}
+
+#[test]
+fn a_plain_name_passes_over_a_dependent_base() {
+    check(
+        "static const int k = 2;
+         template <typename T> struct Base { static const int k = 1, only = 3; };
+         template <typename T> struct Open : Base<T> { static const int seen = k, other = only; };
+         template <typename T> struct Fixed : Base<int> { static const int seen = k; };
+         struct Plain : Base<int> { static const int seen = k; };
+         IS(Open<int>::seen == 2 && Open<int>::k == 1 && Open<int>::other == 3);
+         IS(Fixed<float>::seen == 1 && Plain::seen == 1);",
+    );
+}
+
+#[test]
+fn decltype_tells_variables_from_other_places() {
+    check(
+        "template <typename T> struct Void { using type = void; };
+         template <typename T, typename = void> struct Kind { static const int value = 2; };
+         template <typename T> struct Kind<T, typename Void<T[1]>::type> { static const int value = 0; };
+         template <typename T> struct Const { static const int value = 0; };
+         template <typename T> struct Const<const T> { static const int value = 1; };
+         #define KIND(e) (Kind<__decltype(e)>::value + Const<__decltype(e)>::value)
+         struct S { int a; static const int k = 1; }; enum E { X };
+         void f(int i, const int c, int3 v, int a[2], const S s) {
+             IS(KIND(i) == 0 && KIND(s.a) == 0 && KIND(c + c) == 0 && KIND(X) == 0);
+             IS(KIND(c) == 1 && KIND(S::k) == 1);
+             IS(KIND((i)) == 2 && KIND(a[0]) == 2 && KIND(v.x) == 2 && KIND(++i) == 2);
+             __decltype(a[0]) copy = 1; copy++;
+         }",
+    );
+}
