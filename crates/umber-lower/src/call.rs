@@ -104,7 +104,7 @@ impl Lowerer<'_> {
             let value = self.pass(&place, parameter);
             if goes_out(&parameter) {
                 copies.push((place, None));
-            } else if place.pointer().is_none() && !matches!(place.root, Root::Value(_)) {
+            } else if self.needs_writing_back(&place) {
                 self.shared.survey.function(self.hir, callee);
                 let uses = self.shared.survey.uses[parameter.local];
                 if uses.contains(Uses::WRITTEN) || function.body.is_none() {
@@ -138,6 +138,17 @@ impl Lowerer<'_> {
             self.write(&place, value);
         }
         result
+    }
+
+    /// Whether the callee has a copy of the place, or doesn't know that it is `precise`.
+    fn needs_writing_back(&self, place: &Place) -> bool {
+        match place.pointer() {
+            Some(pointer) => {
+                let space = self.builder.space_of(pointer);
+                place.is_precise && matches!(space, Space::Function | Space::Private)
+            }
+            None => !matches!(place.root, Root::Value(_)),
+        }
     }
 
     /// What a parameter that isn't `In` receives.
