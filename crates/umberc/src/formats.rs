@@ -4,8 +4,9 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use rspirv::binary::{Consumer, Disassemble, ParseAction};
-use rspirv::dr::{Block, Function, Instruction, Module, ModuleHeader};
+use rspirv::dr::{Block, Function, Instruction, Module, ModuleHeader, Operand};
 use rspirv::spirv::Op;
+use umber_types::Scalar;
 
 /// Keeps instructions in their order, sorted only as far as the disassembler needs to name
 /// constants and extended instructions. rspirv's own loader refuses what it doesn't expect among
@@ -15,6 +16,69 @@ struct Listing {
     heading: String,
     module: Module,
     code: Block,
+}
+
+impl Listing {
+    /// rspirv writes one line for each instruction. Some are replaced by what `spirv-as` reads.
+    fn text(self) -> String {
+        let (mut text, lines) = (self.heading, self.module.disassemble());
+        let mut floats = Vec::new();
+        let instructions = self.module.all_inst_iter();
+        for (line, instruction) in lines.lines().zip(instructions) {
+            if let (Op::TypeFloat, &[Operand::LiteralBit32(bits)]) =
+                (instruction.class.opcode, &instruction.operands[..])
+            {
+                floats.push((instruction.result_id, bits));
+            }
+            let float = floats.iter().find(|it| it.0 == instruction.result_type);
+            let mut line = line.to_owned();
+            for operand in &instruction.operands {
+                let exact = match (operand, float, instruction.class.opcode) {
+                    (Operand::LiteralString(string), ..) => {
+                        let escaped = string.replace('\\', "\\\\").replace('"', "\\\"");
+                        line = line.replacen(&operand.disassemble(), &format!("\"{escaped}\""), 1);
+                        continue;
+                    }
+                    (
+                        &Operand::LiteralBit32(bits),
+                        Some(&(_, width)),
+                        Op::Constant | Op::SpecConstant,
+                    ) => float_text(bits.into(), width),
+                    (
+                        &Operand::LiteralBit64(bits),
+                        Some(&(_, width)),
+                        Op::Constant | Op::SpecConstant,
+                    ) => float_text(bits, width),
+                    _ => continue,
+                };
+                line.truncate(line.trim_end_matches(|it| it != ' ').len());
+                line += &exact;
+            }
+            text += &line;
+            text.push('\n');
+        }
+        text
+    }
+}
+
+/// An infinity or a NaN is a hexadecimal float with an exponent above the largest.
+fn float_text(bits: u64, width: u32) -> String {
+    let (scalar, fraction_bits, exponent) = match width {
+        16 => (Scalar::F16, 10, 16),
+        32 => (Scalar::F32, 23, 128),
+        _ => (Scalar::F64, 52, 1024),
+    };
+    match scalar.to_f64(bits) {
+        number if !number.is_finite() => {
+            let sign = if bits >> (width - 1) == 0 { "" } else { "-" };
+            format!(
+                "{sign}0x1.{:016x}p+{exponent}",
+                bits << (64 - fraction_bits)
+            )
+        }
+        number if width == 32 => (number as f32).to_string(),
+        number => number.to_string(),
+    }
 }
 
 impl Consumer for Listing {
@@ -57,7 +121,7 @@ impl Consumer for Listing {
 pub(crate) fn disassembly(module: &[u32]) -> Result<String, String> {
     let mut listing = Listing::default();
     match rspirv::binary::parse_words(module, &mut listing) {
-        Ok(()) => Ok(listing.heading + listing.module.disassemble().trim_end() + "\n"),
+        Ok(()) => Ok(listing.text()),
         Err(error) => Err(format!("the module can't be disassembled: {error}")),
     }
 }

@@ -121,3 +121,51 @@ fn times_and_the_ir_can_be_printed() {
     assert!(run("-ftime-report").contains(" ms  preprocess\n"));
     assert!(run("-print-after-all").contains("after lower"));
 }
+
+#[test]
+fn a_listing_spells_floats_and_strings_for_the_assembler() {
+    let source = r#"[[vk::constant_id(0)]] const float scale = 1.5;
+        RWStructuredBuffer<half> halves; RWStructuredBuffer<float3> floats;
+        [numthreads(1, 1, 1)] void main() {
+            halves[0] = 0.1h;
+            floats[0] = float3(-1.#INF, asfloat(0x7fc00001), scale);
+            printf("a \"line\"\n");
+        }"#;
+    let folder = Folder::with(&[("a.hlsl", source)]);
+    let listing = folder.run("dxc -spirv -T cs_6_2 -enable-16bit-types a.hlsl");
+    for end in [
+        " 0.0999755859375\n",
+        " 1.5\n",
+        " -0x1.0000000000000000p+128\n",
+        " 0x1.8000020000000000p+128\n",
+        " \"a \\\"line\\\"\n\"\n",
+    ] {
+        assert!(listing.contains(end), "no {end:?} in {listing}");
+    }
+}
+
+#[test]
+fn a_method_computes_exactly_for_a_precise_object() {
+    let source = "struct Sum { float value; void add(float a, float b) { value += a * b; } };
+        float main(float3 p : P) : SV_Target { KIND Sum s = { p.x }; s.add(p.y, p.z); return s.value; }";
+    let folder = Folder::with(&[("a.hlsl", source)]);
+    let exact = |kind| {
+        let listing = folder.run(&format!("dxc -spirv -T ps_6_0 a.hlsl -DKIND={kind}"));
+        listing.matches("NoContraction").count()
+    };
+    assert_eq!((exact(""), exact("precise")), (0, 2));
+}
+
+#[test]
+fn a_local_can_have_a_storage_class() {
+    let source = r#"[[vk::ext_instruction(4446)]] void run(uint index, [[vk::ext_reference]] float4 data);
+        RWStructuredBuffer<float4> Out;
+        [shader("raygeneration")] void main() {
+            [[vk::ext_storage_class(5328)]] float4 data = 2;
+            run(0, data);
+            Out[0] = data;
+        }"#;
+    let folder = Folder::with(&[("a.hlsl", source)]);
+    let module = folder.module("-T lib_6_3 -fspv-target-env=vulkan1.2 a.hlsl");
+    umber_testkit::validate(&module, "vulkan1.2");
+}
