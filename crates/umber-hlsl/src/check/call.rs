@@ -1,13 +1,13 @@
 //! Calls: what the callee is, and the arguments' way to the parameters.
 
-use umber_base::{List, Reported, Span};
+use umber_base::{Diagnostic, List, Reported, Span};
 use umber_hir::{ExprKind as Hir, Passing};
 
 use super::overload::Request;
 
 use super::{
-    Call, Checked, Checker, FnId, OverloadsId, ScopeId, Symbol, TemplateArgs, TyKind, Value,
-    Values, Variable,
+    Access, Call, Checked, Checker, FnId, OverloadsId, ScopeId, Symbol, TemplateArgs, TyKind,
+    Value, Values, Variable,
 };
 use crate::ast::{self, ExprKind, Ident, Modifiers, Path, Segment};
 use crate::builtins::{BuiltinCall, Intrinsic};
@@ -258,7 +258,10 @@ impl Checker<'_> {
         for index in 0..params.len() {
             let param = self.params[params][index];
             passed.push(match args.get(index) {
-                Some(&arg) => self.pass(arg, &param)?,
+                Some(&arg) => {
+                    let arg = self.lent_to_method(arg, &param, function)?;
+                    self.pass(arg, &param)?
+                }
                 None => self.default_argument(function, param, ident.span)?,
             });
         }
@@ -271,6 +274,24 @@ impl Checker<'_> {
             (Some(object), None) => self.after_effects_of(object, result),
             _ => result,
         })
+    }
+
+    /// DXC lets a method's `out` or `inout` parameter take any value, and libraries test for
+    /// methods that way. What can't be written is copied.
+    fn lent_to_method(&mut self, arg: Value, param: &Variable, function: FnId) -> Checked<Value> {
+        if arg.access == Access::Writable
+            || !matches!(self.passing(param), Passing::Out | Passing::InOut)
+            || self.is_lent_as_copy(arg)
+            || !self.is_method(function)
+        {
+            return Ok(arg);
+        }
+        let span = self.span(arg);
+        if !self.frame.is_unevaluated {
+            let message = "an `out` or `inout` argument must be writable, and this one is not";
+            self.break_rule(Diagnostic::error(span, message));
+        }
+        self.writable_copy(arg, param.ty)
     }
 
     fn pass(&mut self, arg: Value, param: &Variable) -> Checked<Value> {

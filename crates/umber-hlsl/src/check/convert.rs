@@ -287,13 +287,18 @@ impl Checker<'_> {
             && self.as_object(self.innermost(argument.ty)).is_some()
     }
 
+    pub(super) fn writable_copy(&mut self, value: Value, ty: Ty) -> Checked<Value> {
+        let (mut sequence, span) = (Sequence::new(), self.span(value));
+        let value = self.convert(value, ty)?;
+        let copy = self.temporary(&mut sequence, ty, Some(value), span);
+        Ok(self.after(sequence, copy).with_access(Access::Writable))
+    }
+
     /// The place `argument` as a place of type `ty`, for an `out` or `inout` parameter.
     pub fn out_argument(&mut self, argument: Value, ty: Ty, reads: bool) -> Checked<Value> {
         let span = self.span(argument);
         if self.is_lent_as_copy(argument) {
-            let (mut sequence, handle) = (Sequence::new(), self.convert(argument, ty)?);
-            let copy = self.temporary(&mut sequence, ty, Some(handle), span);
-            return Ok(self.after(sequence, copy).with_access(Access::Writable));
+            return self.writable_copy(argument, ty);
         }
         self.require_writable(argument, "an `out` or `inout` argument")?;
         match self.conversion(argument.ty, ty, false) {

@@ -129,9 +129,11 @@ impl Checker<'_> {
         })
     }
 
-    fn argument_cost(&self, arg: Value, param: &Variable) -> Option<u64> {
+    fn argument_cost(&self, arg: Value, param: &Variable, of_method: bool) -> Option<u64> {
         let back = || match self.conversion(arg.ty, param.ty, false) {
-            _ if arg.access != Access::Writable && !self.is_lent_as_copy(arg) => None,
+            _ if arg.access != Access::Writable && !self.is_lent_as_copy(arg) => {
+                of_method.then(|| Cost::Truncation.weight())
+            }
             Some(Conversion::Base) => self.conversion_cost(arg.ty, param.ty),
             None if arg.ty.numeric().is_some() && param.ty.numeric().is_some() => None,
             _ => self.conversion_cost(param.ty, arg.ty),
@@ -157,14 +159,22 @@ impl Checker<'_> {
 
     fn call_cost(&self, function: FnId, args: &[Value]) -> Option<u64> {
         let params = &self.params[self.functions[function].params];
-        let add =
-            |sum: u64, (&arg, param)| Some(sum.saturating_add(self.argument_cost(arg, param)?));
+        let of_method = self.is_method(function);
+        let add = |sum: u64, (&arg, param)| {
+            Some(sum.saturating_add(self.argument_cost(arg, param, of_method)?))
+        };
         self.takes(function, args.len())
             .then(|| args.iter().zip(params).try_fold(0, add))?
     }
 
     pub(super) fn matches_exactly(&self, function: FnId, args: &[Value]) -> bool {
         self.call_cost(function, args) == Some(0)
+    }
+
+    /// Static ones count too.
+    pub(super) fn is_method(&self, function: FnId) -> bool {
+        self.enclosing_record(self.functions[function].scope)
+            .is_some()
     }
 
     pub(super) fn are_members(&self, set: OverloadsId) -> bool {

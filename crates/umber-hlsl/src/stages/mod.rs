@@ -157,7 +157,7 @@ impl Checker<'_> {
     }
 
     /// Reports the breach of a rule of Direct3D that DXC doesn't enforce for SPIR-V.
-    fn break_rule(&mut self, mut diagnostic: Diagnostic) {
+    pub fn break_rule(&mut self, mut diagnostic: Diagnostic) {
         if self.options.lenient {
             (diagnostic.severity, diagnostic.group) = (Severity::Warning, "umber-direct3d");
         }

@@ -180,3 +180,11 @@ fn decltype_tells_variables_from_other_places() {
          }",
     );
 }
+
+#[test]
+fn a_method_can_be_tested_for_without_a_place() {
+    check(
+        "struct S { static int get(inout float x); static bool get(int2 a, int2 b); };
+         void f() { TYPE(S::get(1.0f), int); S::get(/*error: must be writable*/1.0f); }",
+    );
+}
