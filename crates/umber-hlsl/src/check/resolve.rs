@@ -1,6 +1,6 @@
 //! Paths to symbols, and written types to the checker's types.
 
-use umber_base::{List, Reported, Span};
+use umber_base::{List, Name, Reported, Span};
 use umber_types::{ConstId, LayoutRule, Layouts};
 
 use super::{
@@ -138,16 +138,21 @@ impl Checker<'_> {
     /// of type traits tell those apart; a variable of either type is a plain one.
     fn decltype(&mut self, operand: ast::ExprId, is_enclosed: bool) -> Checked<Qualified> {
         let Value { ty, access, .. } = self.expr(operand)?;
-        let is_variable = |symbol| matches!(symbol, Some(Symbol::Value(_)));
         let (is_reference, keeps_const) = match self.ast[operand].kind {
+            ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => (true, false),
             _ if access == Access::Temporary => (false, false),
-            ExprKind::Index(..)
-            | ExprKind::Unary(UnaryOp::PreIncrement | UnaryOp::PreDecrement, _) => (true, true),
-            ExprKind::Name(_) | ExprKind::Path(_) | ExprKind::Member(..) if is_enclosed => {
-                (true, true)
+            ExprKind::Index(..) => (true, true),
+            ExprKind::Member(..) if is_enclosed => (true, true),
+            ExprKind::Name(name) => {
+                let symbol = self.lookup(name);
+                let is_variable = self.is_variable(symbol, name);
+                (is_variable && is_enclosed, is_variable)
             }
-            ExprKind::Name(name) => (false, is_variable(self.lookup(name))),
-            ExprKind::Path(path) => (false, is_variable(self.resolve_path(&self.ast[path]).ok())),
+            ExprKind::Path(path) => {
+                let symbol = self.resolve_path(&self.ast[path]).ok();
+                let is_variable = self.is_variable(symbol, self.ast[path].last.ident.name);
+                (is_variable && is_enclosed, is_variable)
+            }
             ExprKind::Member(object, _) => {
                 let is_swizzle = self.expr(object)?.ty.numeric().is_some();
                 (is_swizzle, is_swizzle)
@@ -159,6 +164,17 @@ impl Checker<'_> {
         modifiers.set(Modifiers::REFERENCE, is_reference);
         modifiers.set(Modifiers::CONST, is_const);
         Ok(Qualified { ty, modifiers })
+    }
+
+    /// Neither a field nor an enumerator is one.
+    fn is_variable(&self, symbol: Option<Symbol>, name: Name) -> bool {
+        let Some(Symbol::Value(value)) = symbol else {
+            return false;
+        };
+        match self.kind(value.ty) {
+            TyKind::Enum(id) => self.scopes.own(self.enums[id].scope, name).is_none(),
+            _ => true,
+        }
     }
 
     fn named_type(&mut self, path: &Path) -> Checked<Qualified> {
