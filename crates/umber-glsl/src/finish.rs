@@ -313,7 +313,12 @@ impl Checker<'_> {
         for id in self.hir.interface.globals.ids() {
             let global = &self.hir.interface.globals[id];
             let (mut ty, span) = (global.ty, global.span);
-            if !self.is_array(ty) {
+            if !self.is_array(ty)
+                || global
+                    .role
+                    .resource()
+                    .is_some_and(|it| it.origin == umber_types::Origin::DeviceHeap)
+            {
                 continue;
             }
             ty = self.closed(ty, reaches.get(&Open::Global(id)), span)?;

@@ -50,6 +50,19 @@ impl Preprocessor<'_> {
         let place = || self.sources.locate(name.span);
         let number = |value: u32| (TokenKind::Number, value.to_string());
         let (kind, text) = match builtin {
+            // In GLSL a macro's body is on the line where its call ends.
+            Builtin::Line
+                if self.options.glsl.is_some()
+                    && matches!(
+                        self.sources.origin(name.span),
+                        Some(umber_base::Origin::Macro { .. })
+                    ) =>
+            {
+                let here = self
+                    .sources
+                    .locate(self.cursor.span(self.cursor.text.start));
+                number(here.map_or(0, |place| place.line))
+            }
             Builtin::Line => number(place().map_or(0, |place| place.line)),
             Builtin::File => string(place().map_or("", |place| place.path)),
             Builtin::Number(value) => number(value.into()),

@@ -86,11 +86,9 @@ fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
         let function =
             writer::write_function(asm, interface, plan, &module.functions[entry.function]);
         if asm.options.preserve_bindings {
-            for (id, global) in interface
-                .globals
-                .iter()
-                .filter(|(_, global)| global.role.resource().is_some())
-            {
+            for (id, global) in interface.globals.iter().filter(|(_, global)| {
+                global.role.resource().is_some() && !assembler::is_heap_view(global)
+            }) {
                 asm.span = global.span;
                 asm.global(interface, plan, id);
             }

@@ -495,6 +495,14 @@ impl Draft {
     }
 }
 
+/// The targets name DXC's options in their hints.
+pub(crate) fn respell_hints(diagnostics: &mut [Diagnostic]) {
+    for note in diagnostics.iter_mut().flat_map(|it| &mut it.notes) {
+        let hint = note.message.replace("vulkan1.1spirv1.4", "vulkan1.2");
+        note.message = hint.replace("-fspv-target-env=", "--target-env=");
+    }
+}
+
 fn unknown(argument: &str) -> String {
     format!("there is no option `{argument}`; `umber glslc --help` lists them")
 }

@@ -173,6 +173,13 @@ fn on_texel(cx: &mut Checker, call: &Call) -> Checked<Value> {
         .root
         .and_then(|root| cx.variables[root].global());
     let format = global.and_then(|global| cx.hir.interface.globals[global].role.resource()?.format);
+    let resource = global.and_then(|global| cx.hir.interface.globals[global].role.resource());
+    if resource.is_some_and(|it| it.origin == umber_types::Origin::DeviceHeap) {
+        return cx.lacks(
+            call.span,
+            "an atomic operation on an image of a descriptor heap",
+        );
+    }
     let is_word =
         format.is_none_or(|it| it.name().starts_with("r32") || it.name().starts_with("r64"));
     cx.ensure(

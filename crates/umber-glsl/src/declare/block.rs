@@ -83,7 +83,7 @@ impl Checker<'_> {
         self.check_variable(
             qualifiers,
             &Variable {
-                ty: if self.has(with(NON_UNIFORM)) {
+                ty: if self.has(with(NON_UNIFORM | DESCRIPTOR_HEAP)) {
                     TypeId::BOOL
                 } else {
                     shape
@@ -281,8 +281,14 @@ impl Checker<'_> {
             true if qualifiers.has(Key::ShaderRecord) => {
                 (BufferKind::ShaderRecord, &[Key::ShaderRecord])
             }
-            false => (BufferKind::Constant, &[Key::Binding, Key::Set]),
-            true => (BufferKind::Storage, &[Key::Binding, Key::Set]),
+            false => (
+                BufferKind::Constant,
+                &[Key::Binding, Key::Set, Key::DescriptorHeap],
+            ),
+            true => (
+                BufferKind::Storage,
+                &[Key::Binding, Key::Set, Key::DescriptorHeap],
+            ),
         };
         let keys = [keys, &[Key::Packing, Key::Major, Key::Align]].concat();
         self.allow_only(

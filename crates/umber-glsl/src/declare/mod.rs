@@ -113,7 +113,7 @@ impl Checker<'_> {
         let is_arrayed = self.is_arrayed(storage, variable.marks);
         let may_be_open = !self.version.is_es()
             || is_arrayed
-            || self.is_opaque(ty) && self.has(with(NON_UNIFORM));
+            || self.is_opaque(ty) && self.has(with(NON_UNIFORM | DESCRIPTOR_HEAP));
         self.check_sized(if may_be_open { element } else { ty }, span)?;
         match (storage, value) {
             (Storage::Plain | Storage::Shared, _) | (_, None) => {}
@@ -206,6 +206,14 @@ impl Checker<'_> {
                     "a `const` whose initializer is not constant",
                     value.span,
                 )?;
+            }
+            // The specification wants a constant, but browsers and drivers have always taken more.
+            (Some(value), None)
+                if is_global && self.is_es1() && !self.has(with(GLOBAL_INITIALIZERS)) =>
+            {
+                let message = "GLSL ES wants a constant to initialize a global";
+                self.diagnostics
+                    .warning("global-initializer", value.span, message);
             }
             (Some(value), None) if is_global => {
                 self.require(

@@ -1,6 +1,6 @@
 //! Uniforms that the host binds: samplers, images and their kin.
 
-use umber_types::{Dimension, ImageFormat, Resource, Role, Scalar, Type};
+use umber_types::{Dimension, ImageFormat, Origin, Resource, Role, Scalar, Type};
 
 use crate::checker::{Checked, Checker};
 use crate::features::*;
@@ -26,7 +26,7 @@ impl Checker<'_> {
             )?;
             variable.location = Some(entry.number);
         }
-        let mut keys = vec![Key::Location, Key::Binding, Key::Set];
+        let mut keys = vec![Key::Location, Key::Binding, Key::Set, Key::DescriptorHeap];
         let mut marks = Marks::empty();
         match self.types[innermost] {
             Type::Image(image) if image.storage => {
@@ -67,6 +67,24 @@ impl Checker<'_> {
         variable: &Variable,
     ) -> Checked<Resource> {
         let (binding, set) = (qualifiers.number(Key::Binding), qualifiers.number(Key::Set));
+        if qualifiers.has(Key::DescriptorHeap) {
+            let is_row =
+                self.is_unsized(variable.ty) && !self.is_array(self.types.part(variable.ty, 0));
+            let is_separate = !matches!(
+                self.types[self.types.innermost(variable.ty)],
+                Type::SampledImage(_)
+            );
+            let message = "a view of a heap is an array without a size, `binding` or `set`, and has no combined samplers";
+            self.ensure(
+                is_row && is_separate && binding.or(set).is_none(),
+                variable.span,
+                message,
+            )?;
+            return Ok(Resource {
+                origin: Origin::DeviceHeap,
+                ..Resource::default()
+            });
+        }
         let is_bound = binding.is_some() || !self.options.vulkan || self.options.assigns_bindings;
         self.ensure(
             is_bound,

@@ -103,7 +103,10 @@ enum Kind {
 
 /// The kind of a resource that takes a binding, and the name by which other stages know it.
 fn identity(global: &Global, types: &Types, names: &Names) -> Option<(Kind, Name)> {
-    global.role.resource()?;
+    global
+        .role
+        .resource()
+        .filter(|it| it.origin != Origin::DeviceHeap)?;
     Some(match types[types.innermost(global.ty)] {
         Type::Buffer(buffer) => match (buffer.kind, types[buffer.block]) {
             _ if names[global.name].starts_with("gl_AtomicCounters") => {

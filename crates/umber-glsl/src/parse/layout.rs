@@ -23,6 +23,7 @@ pub enum Key {
     ShaderRecord,
     Reference,
     ReferenceAlign,
+    DescriptorHeap,
     ConstantId,
     InputAttachment,
     Format,
@@ -146,6 +147,7 @@ fn of_declarations(text: &str) -> Option<(Key, Setting, Gate)> {
         "shaderrecordext" => (Key::ShaderRecord, Present, with(RAY_TRACING)),
         "buffer_reference" => (Key::Reference, Present, with(REFERENCES)),
         "buffer_reference_align" => (Key::ReferenceAlign, Number, with(REFERENCES)),
+        "descriptor_heap" => (Key::DescriptorHeap, Present, with(DESCRIPTOR_HEAP)),
         "constant_id" => (Key::ConstantId, Number, VULKAN),
         "input_attachment_index" => (Key::InputAttachment, Number, VULKAN),
         "stream" => (Key::Stream, Number, since(NO, 400).or(GPU_SHADER5)),
@@ -277,6 +279,9 @@ impl Checker<'_> {
             (_, Some((setting, gate, stages))) => {
                 self.require_stage(stages, what, token.span)?;
                 (Key::Stage, setting, gate)
+            }
+            _ if text == "descriptor_stride" && self.has(with(DESCRIPTOR_HEAP)) => {
+                return self.lacks(token.span, what);
             }
             _ if text.starts_with("xfb_") => return self.lacks(token.span, "transform feedback"),
             _ if text.starts_with("blend_support_") && self.version.reaches(320, NO) => {

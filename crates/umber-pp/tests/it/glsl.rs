@@ -68,6 +68,7 @@ fn extensions_are_known_by_version() {
 #[test]
 fn line_takes_expressions_and_a_source_number() {
     check("#define A 4\n#line A+1 (2*A)\n__LINE__ __FILE__", "5 8");
+    check("#define F(a) __LINE__ a\nF(__LINE__\n)", "3 2");
     check("#version 150\n#line 5\n__LINE__", "6");
 }
 

@@ -8,6 +8,7 @@ mod arithmetic;
 mod constants;
 mod debug;
 mod debugger;
+mod heap;
 mod raw;
 mod resources;
 mod section;
@@ -26,6 +27,7 @@ use umber_types::{Buffer, ConstId, GlobalId, Layouts, TypeId, Types};
 
 pub use self::arithmetic::{Operand, unsigned};
 pub use self::constants::literal;
+pub use self::heap::is_heap_view;
 pub use self::resources::{View, texel_scalar};
 pub use self::section::{Section, Words, encode};
 pub use self::stored::Storage;
@@ -88,6 +90,7 @@ pub struct Assembler<'a> {
     pub kept_as_bits: Vec<GlobalId>,
     /// The ids of the functions that raw instructions name.
     pub callbacks: Vec<Word>,
+    heaps: heap::Heaps,
     views: FxHashMap<(GlobalId, View), Variable>,
     /// The variables of constants that are indexed.
     tables: FxHashMap<ConstId, Variable>,
@@ -133,6 +136,7 @@ impl<'a> Assembler<'a> {
             is_used: FxHashSet::default(),
             kept_as_bits: Vec::new(),
             callbacks: Vec::new(),
+            heaps: heap::Heaps::default(),
             views: FxHashMap::default(),
             tables: FxHashMap::default(),
             computed: FxHashMap::default(),

@@ -101,6 +101,15 @@ impl Assembler<'_> {
 
     fn raw_operands(&mut self, code: RawId, arguments: &[Word]) -> Words {
         let code = self.types[code].clone();
+        // GLSL's subgroup functions come this way, and there the source can't be blamed.
+        let waves = Capability::GroupNonUniform as Word..=Capability::GroupNonUniformQuad as Word;
+        let is_wave =
+            |it: &Word| waves.contains(it) || *it == Capability::GroupNonUniformRotateKHR as Word;
+        if matches!(self.options.language, crate::Language::Glsl { .. })
+            && code.capabilities.iter().any(is_wave)
+        {
+            self.require(Capability::GroupNonUniform);
+        }
         self.add_requirements(&code.capabilities, &code.extensions);
         let mut arguments = arguments.iter().copied();
         let word = |&operand: &RawOperand| match operand {

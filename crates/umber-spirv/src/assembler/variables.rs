@@ -76,7 +76,7 @@ impl Assembler<'_> {
         }
     }
 
-    fn using(&mut self, variable: Variable) -> Variable {
+    pub(super) fn using(&mut self, variable: Variable) -> Variable {
         if self.is_used.insert(variable.id) {
             self.used.push(variable);
         }

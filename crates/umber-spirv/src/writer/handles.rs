@@ -2,9 +2,10 @@
 
 use spirv::{Capability, Decoration, Op as Spv, StorageClass, Word};
 use umber_ir::{InstId, Value};
-use umber_types::{BufferKind, Dimension, Global, GlobalId, Op, OpFlags, Type, TypeId};
+use umber_types::{Buffer, BufferKind, Dimension, Global, GlobalId, Op, OpFlags, Type, TypeId};
 
 use super::Writer;
+use crate::assembler::{Variable, is_heap_view};
 
 #[derive(Clone, Copy)]
 pub struct Descriptor {
@@ -85,6 +86,11 @@ impl<'w> Writer<'w, '_> {
 
     /// A pointer to a descriptor that is no buffer.
     pub(super) fn descriptor_pointer(&mut self, descriptor: Descriptor) -> Word {
+        let global = &self.interface.globals[descriptor.global];
+        if let (true, Some(index)) = (is_heap_view(global), descriptor.index) {
+            let ty = self.asm.descriptor_type(global);
+            return self.asm.heap_element(global, ty, index);
+        }
         let variable = self
             .asm
             .global(self.interface, self.plan, descriptor.global);
@@ -99,6 +105,27 @@ impl<'w> Writer<'w, '_> {
             .pointer_type(StorageClass::UniformConstant, pointee);
         let pointer = self.asm.emit(Spv::AccessChain, ty, &[variable.id, index]);
         self.mark_non_uniform(pointer, descriptor.non_uniform)
+    }
+
+    /// The block of a buffer whose descriptor is in a heap.
+    pub(super) fn heap_buffer(
+        &mut self,
+        global: GlobalId,
+        buffer: Buffer,
+        index: Word,
+    ) -> Variable {
+        let (class, block) = self.asm.buffer_type(buffer, self.asm.storage_of(global));
+        let ty = self
+            .asm
+            .unique_type(Spv::TypeBufferEXT as Word, &[class as Word]);
+        let element = self
+            .asm
+            .heap_element(&self.interface.globals[global], ty, index);
+        let pointer = self.asm.pointer_type(class, block);
+        Variable {
+            id: self.asm.emit(Spv::BufferPointerEXT, pointer, &[element]),
+            class,
+        }
     }
 
     pub(super) fn mark_non_uniform(&mut self, id: Word, is_non_uniform: bool) -> Word {

@@ -89,12 +89,17 @@ impl Writer<'_, '_> {
             return Place::new(self.asm.id(), StorageClass::Function, ty);
         };
         let global = descriptor.global;
+        let is_in_heap = crate::assembler::is_heap_view(&self.interface.globals[global]);
         let variable = match view {
+            _ if is_in_heap => {
+                let index = descriptor.index.unwrap_or_else(|| self.asm.u32(0));
+                self.heap_buffer(global, buffer, index)
+            }
             Some(view) => self.asm.view(self.interface, self.plan, global, view),
             None => self.asm.global(self.interface, self.plan, global),
         };
         let mut place = Place::of(variable, ty);
-        place.chain.extend(descriptor.index);
+        place.chain.extend(descriptor.index.filter(|_| !is_in_heap));
         match view {
             Some(_) => place.chain.push(self.asm.u32(0)),
             None => {

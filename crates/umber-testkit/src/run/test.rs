@@ -25,6 +25,8 @@ const MISMATCHES_SHOWN: usize = 20;
 pub struct Test {
     umber: PathBuf,
     source: String,
+    /// The file extension and the text of each stage, if the test is in GLSL.
+    glsl: Vec<(String, String)>,
     flags: Vec<String>,
     oldest_vulkan: &'static str,
     work: Work,
@@ -45,11 +47,24 @@ impl Test {
         Self {
             umber: umber.into(),
             source: source.into(),
+            glsl: Vec::new(),
             flags: Vec::new(),
             oldest_vulkan: "vulkan1.0",
             work: Work::default(),
             expectations: Vec::new(),
             tolerance: 0.0,
+        }
+    }
+
+    /// As [`Test::new`], for the linked stages of a GLSL program, each with its file extension.
+    pub fn glsl(umber: impl Into<PathBuf>, stages: &[(&str, &str)]) -> Self {
+        let texts: Vec<_> = stages.iter().map(|stage| stage.1).collect();
+        Self {
+            glsl: stages
+                .iter()
+                .map(|&(extension, text)| (extension.into(), text.into()))
+                .collect(),
+            ..Self::new(umber, &texts.join("\n"))
         }
     }
 
@@ -263,6 +278,12 @@ impl Test {
             folder.path().join("test.hlsl"),
             folder.path().join("test.spv"),
         );
+        if !self.glsl.is_empty() {
+            let mut command = self.build_glsl(profile, folder.path());
+            command.arg("-o").arg(&output).args(["--", level]);
+            output_of(command.arg(format!("-fspv-target-env={vulkan}")))?;
+            return read_module(&output, vulkan);
+        }
         fs::write(&source, &self.source).expect("a writable temporary folder");
         let mut command = env::var_os("UMBER_TEST_DXC")
             .map(Command::new)
@@ -277,10 +298,37 @@ impl Test {
             .arg(format!("-fspv-target-env={vulkan}"))
             .args(&self.flags);
         output_of(command.arg(&source).arg("-Fo").arg(&output))?;
-        let module = fs::read(output).expect("the compiler's output");
-        try_validate(&module, vulkan)?;
-        Ok(Module::read(&module))
+        read_module(&output, vulkan)
     }
+
+    /// Writes each stage, and gives the command that builds the one with that profile.
+    fn build_glsl(&self, profile: &str, folder: &std::path::Path) -> Command {
+        let extensions = [
+            ("vs", "vert"),
+            ("hs", "tesc"),
+            ("ds", "tese"),
+            ("gs", "geom"),
+            ("ps", "frag"),
+            ("cs", "comp"),
+        ];
+        let mut command = Command::new(&self.umber);
+        command.arg("build").args(&self.flags);
+        for (extension, text) in &self.glsl {
+            let file = folder.join("test").with_extension(extension);
+            fs::write(&file, text).expect("a writable temporary folder");
+            if !extensions.contains(&(profile, extension)) {
+                command.arg("--link");
+            }
+            command.arg(file);
+        }
+        command
+    }
+}
+
+fn read_module(path: &std::path::Path, vulkan: &str) -> Result<Module, String> {
+    let module = fs::read(path).expect("the compiler's output");
+    try_validate(&module, vulkan)?;
+    Ok(Module::read(&module))
 }
 
 /// The profile and entry point of each module of a pass.

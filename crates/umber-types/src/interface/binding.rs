@@ -35,6 +35,8 @@ pub enum Origin {
     Element { array: GlobalId, index: u32 },
     /// A whole heap, seen as a run-time array of one type. All views of a heap share a binding.
     Heap(Heap),
+    /// Likewise, of one of Vulkan's own descriptor heaps, which have no binding.
+    DeviceHeap,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

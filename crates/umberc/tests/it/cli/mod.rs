@@ -1,6 +1,7 @@
 //! The command line: options, files and messages. Each test works in a folder of its own.
 
 mod faults;
+mod glsl;
 mod includes;
 mod messages;
 mod options;

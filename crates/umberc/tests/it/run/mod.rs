@@ -9,6 +9,7 @@ mod buffers;
 mod control_flow;
 mod functions;
 mod generated;
+mod glsl;
 mod intrinsics;
 mod language;
 mod language_corners;

@@ -1,0 +1,65 @@
+//! Vulkan's descriptor heaps: untyped memory that is seen as an array of whichever descriptor is wanted.
+
+use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
+use umber_types::{Global, Origin, Type, TypeId};
+
+use super::{Assembler, Variable};
+use crate::Version;
+
+const CLASS: StorageClass = StorageClass::UniformConstant;
+
+#[derive(Default)]
+pub struct Heaps {
+    /// Of resources, and of samplers.
+    variables: [Option<Variable>; 2],
+    /// Each type of descriptor, and the array of it.
+    arrays: Vec<(Word, Word)>,
+}
+
+pub fn is_heap_view(global: &Global) -> bool {
+    let resource = global.role.resource();
+    resource.is_some_and(|resource| resource.origin == Origin::DeviceHeap)
+}
+
+impl Assembler<'_> {
+    /// A pointer to one descriptor of a view, whose type is `descriptor`.
+    pub fn heap_element(&mut self, view: &Global, descriptor: Word, index: Word) -> Word {
+        if self.version() < Version::V1_4 {
+            self.unsupported("a descriptor heap before SPIR-V 1.4");
+        }
+        self.require(Capability::DescriptorHeapEXT);
+        self.add_capability(Capability::UntypedPointersKHR as Word);
+        self.add_extension("SPV_KHR_untyped_pointers");
+        let pointer = self.unique_type(Op::TypeUntypedPointerKHR as Word, &[CLASS as Word]);
+        let is_sampler = matches!(
+            self.types[self.types.innermost(view.ty)],
+            Type::Sampler { .. }
+        );
+        let (array, heap) = (self.heap_array(descriptor), self.heap(pointer, is_sampler));
+        self.emit(Op::UntypedAccessChainKHR, pointer, &[array, heap.id, index])
+    }
+
+    fn heap(&mut self, pointer: Word, is_sampler: bool) -> Variable {
+        let which = usize::from(is_sampler);
+        let variable = self.heaps.variables[which].unwrap_or_else(|| {
+            let id = self.declare(Op::UntypedVariableKHR, pointer, &[CLASS as Word]);
+            let builtin = [BuiltIn::ResourceHeapEXT, BuiltIn::SamplerHeapEXT][which];
+            self.decorate(id, Decoration::BuiltIn, &[builtin as Word]);
+            Variable { id, class: CLASS }
+        });
+        self.heaps.variables[which] = Some(variable);
+        self.using(variable)
+    }
+
+    fn heap_array(&mut self, descriptor: Word) -> Word {
+        if let Some(&(_, array)) = self.heaps.arrays.iter().find(|it| it.0 == descriptor) {
+            return array;
+        }
+        let word = self.ty(TypeId::U32);
+        let stride = self.declare(Op::ConstantSizeOfEXT, word, &[descriptor]);
+        let array = self.distinct_type(Op::TypeRuntimeArray, &[descriptor]);
+        self.decorate_id(array, Decoration::ArrayStrideIdEXT, &[stride]);
+        self.heaps.arrays.push((descriptor, array));
+        array
+    }
+}
