@@ -56,6 +56,7 @@ impl Checker<'_> {
             version: self.version,
             vulkan_memory_model: self.pipeline.vulkan_memory_model,
             options: self.options,
+            is_all_invariant: self.pipeline.is_all_invariant,
             variables: self.variables,
             records: self.records,
         };

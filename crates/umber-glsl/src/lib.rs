@@ -80,6 +80,8 @@ pub struct Shader {
     /// It asks for Vulkan's memory model, or uses something that needs it.
     pub vulkan_memory_model: bool,
     options: Options,
+    /// A pragma has made each output invariant, whatever its declaration says.
+    is_all_invariant: bool,
     variables: IdVec<scope::VariableId, scope::Variable>,
     records: ty::Records,
 }

@@ -7,6 +7,7 @@
 mod assembler;
 mod features;
 mod interface;
+mod members;
 mod options;
 mod raise;
 mod writer;
@@ -66,6 +67,9 @@ pub fn descriptors(
 fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
     let interface = &module.interface;
     asm.add_requirements(&interface.raw.capabilities, &interface.raw.extensions);
+    if asm.options.drops_unused_members {
+        asm.used_members = members::used_members(module, asm.types);
+    }
     asm.kept_as_bits = exchanged_floats(module);
     // A type that a whole workgroup holds must come after the workgroup's size.
     for count in interface

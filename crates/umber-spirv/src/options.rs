@@ -15,6 +15,8 @@ pub struct Options {
     pub unknown_image_format: bool,
     /// Whether resources that no code uses are declared too.
     pub preserve_bindings: bool,
+    /// Whether constant buffers lose the members that no code reads. Each must have a struct of its own.
+    pub drops_unused_members: bool,
     /// Whether `min`, `max` and `clamp` may assume that they get no NaN.
     pub finite_math: bool,
     /// The highest bound on ids, if not the one that each driver supports.

@@ -163,11 +163,15 @@ impl Compilation<'_> {
             );
         }
         let Shader {
-            module,
+            mut module,
             version,
             vulkan_memory_model,
             ..
         } = shaders.swap_remove(0);
+        if self.settings.glslc.is_some() && self.settings.optimizer.optimize {
+            // Then glslc keeps only the specialization constants that have a use.
+            module.interface.specializations.clear();
+        }
         let spirv = self.spirv.to_mut();
         spirv.language = Language::Glsl {
             version: version.number.into(),

@@ -178,7 +178,10 @@ impl Draft {
             "-E" => self.mode = self.mode.max(Mode::Preprocess),
             "-M" | "-MM" => (self.mode, job.warnings.hide_all) = (Mode::Dependencies, true),
             "-MD" => self.wants_rule = true,
-            "-O" | "-Os" | "-O0" => job.optimizer.optimize = argument != "-O0",
+            "-O" | "-Os" | "-O0" => {
+                job.optimizer.optimize = argument != "-O0";
+                job.spirv.drops_unused_members = argument == "-Os";
+            }
             "-g" => {
                 job.spirv.debug = DebugInfo {
                     file: true,
@@ -469,6 +472,7 @@ impl Draft {
                 input.path.display()
             )
         })?;
+        job.spirv.drops_unused_members = false;
         job.hlsl.target = umber_hlsl::Target::Spirv;
         job.hlsl.profile.stage = Some(stage);
         (job.hlsl.entry, job.hlsl.lenient, job.names_profile) = (input.entry.clone(), true, true);

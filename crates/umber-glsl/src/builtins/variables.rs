@@ -574,10 +574,8 @@ impl Checker<'_> {
             self.resize(id, whole);
         }
         for entry in &qualifiers.layout {
-            match entry.setting {
-                Setting::Depth(promise) => self.pipeline.modes.depth = promise,
-                Setting::Flags(flags) => self.pipeline.modes.flags |= flags,
-                _ => {}
+            if let Setting::Depth(promise) = entry.setting {
+                self.pipeline.modes.depth = promise;
             }
         }
         self.variables[id].marks |= qualifiers.marks & (Marks::INVARIANT | Marks::PRECISE);

@@ -224,6 +224,9 @@ impl Checker<'_> {
             }
             _ => {}
         }
+        if self.options.robust && self.is_unsized(ty) {
+            return self.lacks(span, "under `--robust`, a variable without a size");
+        }
         let zero = (value.is_none() && self.starts_at_zero(ty)).then(|| self.zero(ty, span));
         let value = value.or(zero);
         if is_global {

@@ -63,11 +63,7 @@ impl Checker<'_> {
             "put it in a block",
             span,
         )?;
-        let keys: &[Key] = if self.is_opaque(ty) {
-            &[Key::Location, Key::Binding]
-        } else {
-            &[Key::Location]
-        };
+        let keys = &[Key::Location];
         self.allow_only(
             qualifiers,
             Marks::empty(),

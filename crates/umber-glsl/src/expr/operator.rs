@@ -98,6 +98,7 @@ impl Checker<'_> {
         gives_old: bool,
     ) -> Checked<Value> {
         self.check_assignable(place)?;
+        let place = self.made_readable(place);
         let old = Value {
             id: self.hir.expr(ExprKind::Old, place.ty, place.span),
             ..place
@@ -123,6 +124,19 @@ impl Checker<'_> {
             precision: place.precision,
             ..self.node(kind, place.ty, operator.span)
         })
+    }
+
+    /// Desktop shaders have long updated `writeonly` buffers in place, so such a buffer loses its promise.
+    fn made_readable(&mut self, place: Value) -> Value {
+        let global = place.root.and_then(|root| self.variables[root].global());
+        let Some(global) = global.filter(|_| !self.version.is_es()) else {
+            return place;
+        };
+        self.hir.interface.globals[global].flags -= umber_types::GlobalFlags::WRITE_ONLY;
+        Value {
+            access: place.access - Access::WRITE_ONLY,
+            ..place
+        }
     }
 
     pub fn assign(&mut self, place: Value, value: Value, span: Span) -> Checked<Value> {

@@ -300,7 +300,9 @@ impl Pair<'_> {
             ),
             (
                 "invariance",
-                different.contains(Marks::INVARIANT) && !version.reaches(300, 420),
+                different.contains(Marks::INVARIANT)
+                    && !self.shaders[0].is_all_invariant
+                    && !version.reaches(300, 420),
             ),
         ];
         faults.into_iter().find(|it| it.1).map(|it| it.0)

@@ -156,11 +156,6 @@ fn of_declarations(text: &str) -> Option<(Key, Setting, Gate)> {
         "depth_less" => depth(Some(Promise::LessEqual)),
         "depth_unchanged" => depth(Some(Promise::Unchanged)),
         "origin_upper_left" => (Key::Window, Present, since(NO, 150)),
-        "pixel_center_integer" => (
-            Key::Window,
-            Setting::Flags(ModeFlags::PIXEL_CENTER_INTEGER),
-            since(NO, 150),
-        ),
         "yuv" => (Key::Yuv, Present, with(YUV)),
         _ => {
             let &format = ImageFormat::KNOWN.iter().find(|it| it.name() == text)?;
@@ -281,6 +276,9 @@ impl Checker<'_> {
                 (Key::Stage, setting, gate)
             }
             _ if text == "descriptor_stride" && self.has(with(DESCRIPTOR_HEAP)) => {
+                return self.lacks(token.span, what);
+            }
+            _ if text == "pixel_center_integer" && !self.version.is_es() => {
                 return self.lacks(token.span, what);
             }
             _ if text.starts_with("xfb_") => return self.lacks(token.span, "transform feedback"),

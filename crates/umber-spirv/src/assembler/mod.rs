@@ -91,6 +91,7 @@ pub struct Assembler<'a> {
     /// The ids of the functions that raw instructions name.
     pub callbacks: Vec<Word>,
     heaps: heap::Heaps,
+    pub used_members: crate::members::UsedMembers,
     views: FxHashMap<(GlobalId, View), Variable>,
     /// The variables of constants that are indexed.
     tables: FxHashMap<ConstId, Variable>,
@@ -137,6 +138,7 @@ impl<'a> Assembler<'a> {
             kept_as_bits: Vec::new(),
             callbacks: Vec::new(),
             heaps: heap::Heaps::default(),
+            used_members: Default::default(),
             views: FxHashMap::default(),
             tables: FxHashMap::default(),
             computed: FxHashMap::default(),

@@ -101,7 +101,7 @@ impl Assembler<'_> {
 
     /// A member's position among those that take room, which resources don't.
     pub fn member_position(&self, ty: TypeId, index: u32) -> u32 {
-        match self.types.contains(ty, Contains::HANDLE) {
+        match self.types.contains(ty, Contains::HANDLE) || self.used_members.contains_key(&ty) {
             true => (0..index).filter(|&n| self.takes_room(ty, n)).count() as u32,
             false => index,
         }
@@ -112,6 +112,13 @@ impl Assembler<'_> {
     }
 
     fn takes_room(&self, ty: TypeId, index: u32) -> bool {
+        if self
+            .used_members
+            .get(&ty)
+            .is_some_and(|used| !used[index as usize])
+        {
+            return false;
+        }
         let facts = self.types.facts(self.types.part(ty, index));
         facts.scalars > 0 || !facts.contains.contains(Contains::HANDLE)
     }

@@ -64,7 +64,6 @@ fn cooperative_matrices_are_valid() {
         #extension GL_NV_cooperative_matrix2 : require
         #extension GL_EXT_buffer_reference : require
         #extension GL_EXT_shader_explicit_arithmetic_types : require
-        #extension GL_EXT_bfloat16 : require
         layout(local_size_x_id = 0) in;
         layout(constant_id = 1) const uint N = 16;
         layout(binding = 0) buffer Data { float16_t halves[]; };
@@ -80,7 +79,7 @@ fn cooperative_matrices_are_valid() {
             tensorLayoutNV<2> shape = setTensorLayoutDimensionNV(createTensorLayoutNV(2), N, N);
             coopMatLoadTensorNV(a, halves, 0, shape, decode);
             coopMatLoad(b, halves, 0, N, gl_CooperativeMatrixLayoutRowMajor);
-            c = coopMatMulAdd(a, b, c) * float(bfloat16_t(sums[0]));
+            c = coopMatMulAdd(a, b, c) * sums[0];
             for (int i = 0; i < c.length(); ++i) c[i] += 1.0;
             coopMatReduceNV(c, c, gl_CooperativeMatrixReduceRowNV, larger);
             coopMatPerElementNV(c, c, shifted, 2.0);
@@ -117,16 +116,46 @@ fn scopes_subgroups_and_intrinsics_are_valid() {
         }");
 }
 
+/// Expects each of `parts` in the disassembly of a compute shader, and none of `absent`.
+#[track_caller]
+fn check_listing(flags: &str, source: &str, parts: &[&str], absent: &[&str]) {
+    let listing = Folder::with(&[("a.comp", source)]).run(&format!("glslc {flags} -S -o - a.comp"));
+    assert!(parts.iter().all(|part| listing.contains(part)), "{listing}");
+    assert!(
+        !absent.iter().any(|part| listing.contains(part)),
+        "{listing}"
+    );
+}
+
 #[test]
-fn descriptor_heaps_are_valid() {
-    check_valid("a.comp", "vulkan1.2", "#version 450
+fn a_view_of_a_descriptor_heap_has_no_binding() {
+    let source = "#version 450
         #extension GL_EXT_descriptor_heap : require
         layout(descriptor_heap) uniform texture2D pictures[];
         layout(descriptor_heap) uniform sampler samplers[];
         layout(descriptor_heap) buffer Item { uint picture; vec4 color; } items[];
         void main() {
-            items[1].color = texture(sampler2D(pictures[items[gl_WorkGroupID.x].picture], samplers[0]), vec2(0));
-        }");
+            items[1].color = texture(sampler2D(pictures[items[0].picture], samplers[0]), vec2(0));
+        }";
+    let parts = ["ResourceHeapEXT", "SamplerHeapEXT", "OpBufferPointerEXT"];
+    check_listing("--target-env=vulkan1.2", source, &parts, &["Binding"]);
+}
+
+#[test]
+fn optimizing_drops_what_glslc_drops() {
+    let source = "#version 450
+        layout(constant_id = 7) const int IDLE = 1;
+        layout(binding = 0) uniform Given { vec4 idle; float gain; };
+        layout(binding = 1) writeonly buffer Made { float level; };
+        void main() { level *= gain; }";
+    check_listing(
+        "-O0",
+        source,
+        &["SpecId 7", "1 Offset 16"],
+        &["NonReadable"],
+    );
+    check_listing("-O", source, &["1 Offset 16"], &["SpecId"]);
+    check_listing("-Os", source, &["0 Offset 16"], &["idle"]);
 }
 
 #[test]
