@@ -72,14 +72,13 @@ fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
     }
     asm.kept_as_bits = exchanged_floats(module);
     // A type that a whole workgroup holds must come after the workgroup's size.
-    for count in interface
+    for counts in interface
         .entry_points
         .iter()
         .flat_map(|entry| entry.threads)
-        .flatten()
     {
-        if asm.types.is_symbolic(count) {
-            asm.constant(count);
+        if counts.iter().any(|&count| asm.types.is_symbolic(count)) {
+            _ = counts.map(|count| asm.constant(count));
         }
     }
     for &callback in &interface.raw.callbacks {

@@ -232,6 +232,9 @@ impl<'a> Compilation<'a> {
     /// Whether there was no error, and the text of all that was reported.
     pub fn messages(&mut self, options: render::MessageOptions) -> (bool, String) {
         let mut diagnostics = std::mem::take(&mut self.diagnostics).into_vec();
+        if self.settings.glslc.is_some() {
+            crate::glslc::respell_hints(&mut diagnostics);
+        }
         self.settings
             .warnings
             .apply(&mut diagnostics, &self.pragmas, &self.sources);
