@@ -30,8 +30,10 @@ fn compute<const FLUSHES: bool>(
     result: Lanes,
     [a, b, c]: [Lanes; 3],
 ) -> Mask {
-    let is_arithmetic = [from, to].map(Scalar::full_precision) == [Scalar::F32; 2]
-        && !matches!(op, Op::Neg | Op::Abs);
+    let is_arithmetic = matches!(
+        (from, to),
+        (Scalar::F32 | Scalar::MinF16, Scalar::F32 | Scalar::MinF16)
+    ) && !matches!(op, Op::Neg | Op::Abs);
     let flush = |bits| {
         if FLUSHES && is_arithmetic {
             flushed(bits)
