@@ -216,6 +216,12 @@ impl Checker<'_> {
         if ty == value.ty {
             return value;
         }
+        // SPIR-V converts between floats only to another width.
+        let is_as_wide = |from: Scalar| from.is_float() && from.bits() == scalar.bits();
+        if scalar.is_float() && self.types.scalar_of(value.ty).is_some_and(is_as_wide) {
+            let wider = self.cast(value, Scalar::F32);
+            return self.cast(wider, scalar);
+        }
         // A 64-bit or a sized operand has no precision, but must not be narrowed by what it meets.
         let is_exact = value.precision == Precision::None
             && self.as_constant(value).is_none()

@@ -31,6 +31,7 @@ pub fn choose(it: Candidate) -> Option<Rewrite> {
         Op::DerivativeX | Op::DerivativeY | Op::DerivativeWidth if bits != 32 => at_32_bits,
         Op::Exp | Op::Exp2 | Op::Log | Op::Log2 | Op::Pow if bits == 64 => at_32_bits,
         Op::Sin | Op::Cos | Op::Tan | Op::Sinh | Op::Cosh | Op::Tanh if bits == 64 => at_32_bits,
+        Op::Asinh | Op::Acosh | Op::Atanh if bits == 64 => at_32_bits,
         Op::Asin | Op::Acos | Op::Atan | Op::Atan2 if bits == 64 => at_32_bits,
         _ => return None,
     })

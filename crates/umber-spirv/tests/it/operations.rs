@@ -4,6 +4,11 @@ use umber_types::{Op, Scalar, Signature, Traits};
 
 use crate::on;
 
+/// All but the small floats, which come last. They have no arithmetic, and older validators lack them.
+fn scalars() -> &'static [Scalar] {
+    &Scalar::ALL[..Scalar::BF16 as usize]
+}
+
 fn type_name(scalar: Scalar, lanes: u8) -> String {
     match lanes {
         1 => scalar.name().into(),
@@ -60,7 +65,7 @@ fn inputs(scalar: Scalar, lanes: u8) -> String {
 
 #[test]
 fn each_regular_operation_is_valid_for_each_scalar() {
-    for &scalar in Scalar::ALL {
+    for &scalar in scalars() {
         let mut code = String::new();
         for lanes in [1, 3] {
             code += &inputs(scalar, lanes);
@@ -74,13 +79,13 @@ fn each_regular_operation_is_valid_for_each_scalar() {
 
 #[test]
 fn each_conversion_is_valid() {
-    for &from in Scalar::ALL {
+    for &from in scalars() {
         let convert = |&to: &Scalar| {
             let name = format!("as_{}", to.name());
             format!("%{name}: {} = convert %in3_0\n", type_name(to, 3)) + &keeping(&name, 3)
         };
-        let code = inputs(from, 3) + &Scalar::ALL.iter().map(convert).collect::<String>();
-        on("vulkan1.0").check(&code, &[("OpStore", Scalar::ALL.len())]);
+        let code = inputs(from, 3) + &scalars().iter().map(convert).collect::<String>();
+        on("vulkan1.0").check(&code, &[("OpStore", scalars().len())]);
     }
 }
 
