@@ -29,6 +29,7 @@ pub struct Checker<'a> {
     pub types: &'a mut Types,
     pub diagnostics: &'a mut Diagnostics,
     pub options: Options,
+    pub evaluator: &'a mut dyn umber_hir::Evaluate,
     pub version: Version,
     pub enabled: Enabled,
     /// Emptied by each `#extension`.
@@ -57,6 +58,7 @@ impl<'a> Checker<'a> {
         types: &'a mut Types,
         diagnostics: &'a mut Diagnostics,
         options: Options,
+        evaluator: &'a mut dyn umber_hir::Evaluate,
     ) -> Self {
         Self {
             tokens: &source.tokens,
@@ -66,6 +68,7 @@ impl<'a> Checker<'a> {
             types,
             diagnostics,
             options,
+            evaluator,
             version: source.version.unwrap_or_default(),
             enabled: Enabled::default(),
             words: NameMap::default(),

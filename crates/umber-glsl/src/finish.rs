@@ -193,6 +193,8 @@ impl Checker<'_> {
                 *next += 1;
                 let name = self.text(self.hir.functions[callee].name);
                 match visits[callee.index()] {
+                    // It may have been run while compiling, but it is not in the output.
+                    Visit::Open if root != entry && self.functions[callee].is_constexpr => {}
                     Visit::Open => {
                         return self.fail(
                             span,

@@ -9,6 +9,7 @@
 
 mod builtins;
 mod checker;
+mod constexpr;
 mod declare;
 mod expr;
 mod features;
@@ -93,8 +94,9 @@ pub fn check(
     types: &mut Types,
     diagnostics: &mut Diagnostics,
     options: Options,
+    evaluator: &mut dyn umber_hir::Evaluate,
 ) -> Result<Shader, Reported> {
-    let mut checker = checker::Checker::new(source, names, types, diagnostics, options);
+    let mut checker = checker::Checker::new(source, names, types, diagnostics, options, evaluator);
     checker.translation_unit();
     checker.finish()
 }

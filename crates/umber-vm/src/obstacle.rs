@@ -22,7 +22,7 @@ pub fn obstacle(function: &Function, id: InstId, types: &Types) -> Option<&'stat
         _ if holds(inst.ty, Contains::UNSIZED) || operands.iter().any(is_specialized) => {
             "a specialization constant"
         }
-        Op::Call | Op::Variable | Op::Load | Op::Store => return None,
+        Op::Call | Op::Assert | Op::Variable | Op::Load | Op::Store => return None,
         Op::Raw | Op::RawPure => "inline SPIR-V",
         op if op.is(Traits::CONVERGENT | Traits::DERIVATIVE) => "other threads",
         op if op.is(Traits::READS | Traits::WRITES) => "the pipeline",

@@ -9,6 +9,7 @@ use umber_pp::{GlslOptions, Preprocessed, Version};
 use umber_spirv::Language;
 use umber_types::Stage;
 
+use crate::constexpr::Constexpr;
 use crate::job::{Goal, Settings};
 use crate::pipeline::Compilation;
 
@@ -201,6 +202,7 @@ impl Compilation<'_> {
             &mut self.types,
             &mut self.diagnostics,
             options,
+            &mut Constexpr::new(self.settings.constexpr),
         )?;
         if !options.vulkan {
             umber_hir::warn_of_unwritten(

@@ -40,6 +40,8 @@ A FILE of `-` is standard input.
   -fauto-map-locations      Give a location to each input and output that has none
   -fKIND-binding-base [STAGE] NUMBER
                             The lowest such binding for ubo, cbuffer, ssbo, uav, texture, sampler or image
+  -fconstexpr-steps=COUNT, -fconstexpr-depth=COUNT, -fconstexpr-memory=BYTES
+                            The limits of constant expressions
   -fpreserve-bindings       Declare the resources that no code uses too
   -finvert-y                Negate the y of the position
   -fnan-clamp               Make min, max and clamp drop a NaN
@@ -219,6 +221,15 @@ impl Draft {
             "-fshader-stage" => {
                 self.next.stage =
                     Some(stage_named(value).ok_or_else(|| wrong(&STAGE_EXTENSIONS.join(", ")))?)
+            }
+            "-fconstexpr-steps" => {
+                self.job.constexpr.steps = value.parse().map_err(|_| wrong("a number"))?
+            }
+            "-fconstexpr-depth" => {
+                self.job.constexpr.depth = value.parse().map_err(|_| wrong("a number"))?
+            }
+            "-fconstexpr-memory" => {
+                self.job.constexpr.memory = value.parse().map_err(|_| wrong("a number"))?
             }
             "-fentry-point" => self.next.entry = Some(value.into()),
             "-std" => {

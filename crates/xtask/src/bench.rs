@@ -100,7 +100,7 @@ fn read_jobs(path: &Path) -> Result<Vec<Job>> {
     Ok(jobs)
 }
 
-fn build_umber() -> Result<PathBuf> {
+pub fn build_umber() -> Result<PathBuf> {
     let mut cargo = Command::new(env!("CARGO"));
     cargo.args(["build", "--release", "--package", "umberc"]);
     if !cargo

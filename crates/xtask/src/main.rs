@@ -1,6 +1,7 @@
 //! Tools for working on umber.
 
 mod bench;
+mod constexpr;
 mod measure;
 
 use std::process::ExitCode;
@@ -12,11 +13,14 @@ fn main() -> ExitCode {
     let matches = command
         .subcommand_required(true)
         .subcommand(bench::command())
+        .subcommand(constexpr::command())
         .get_matches();
-    match matches
-        .subcommand_matches("bench")
-        .map_or(Ok(()), bench::run)
-    {
+    let result = match matches.subcommand() {
+        Some(("bench", matches)) => bench::run(matches),
+        Some((_, matches)) => constexpr::run(matches),
+        None => Ok(()),
+    };
+    match result {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");

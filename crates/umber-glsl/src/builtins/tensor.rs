@@ -118,7 +118,7 @@ impl Checker<'_> {
                         name.span,
                         "a function that is passed on can't be overloaded",
                     )?;
-                    self.note_call(id, name.span);
+                    self.calls_here().push((id, name.span));
                     self.advance();
                     callback = Some((values.len(), id));
                 }

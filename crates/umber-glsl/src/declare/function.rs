@@ -22,6 +22,7 @@ pub struct Function {
     /// It stands for this SPIR-V instruction, and has no body.
     pub instruction: Option<Box<RawCode>>,
     pub is_test: bool,
+    pub is_constexpr: bool,
     has_prototype: bool,
 }
 
@@ -97,9 +98,8 @@ impl Checker<'_> {
             precision,
             previous,
             instruction,
-            is_test: false,
             has_prototype: is_prototype,
-            calls: Vec::new(),
+            ..Function::default()
         };
         let id = match known {
             Some(id) => self.match_earlier(id, &function, signature).map(|()| id)?,
@@ -111,6 +111,9 @@ impl Checker<'_> {
             _ => {}
         }
         self.hir.functions[id].precise |= qualifiers.marks.contains(Marks::PRECISE);
+        if qualifiers.marks.contains(Marks::CONSTEXPR) {
+            self.declare_constexpr(id);
+        }
         Ok(id)
     }
 
@@ -118,7 +121,7 @@ impl Checker<'_> {
         let (result, span) = (signature.result, signature.name.span);
         self.allow_plain(
             signature.qualifiers,
-            Marks::PRECISE | Marks::NON_UNIFORM,
+            Marks::PRECISE | Marks::NON_UNIFORM | Marks::CONSTEXPR,
             "a function's result",
         )?;
         self.check_sized(result, span)?;
@@ -228,6 +231,7 @@ impl Checker<'_> {
     ) -> Checked {
         self.flow = Flow {
             function: Some(id),
+            is_constexpr: self.functions[id].is_constexpr,
             ..Flow::default()
         };
         let (mark, errors) = (self.open.len(), self.diagnostics.error_count());
@@ -248,6 +252,9 @@ impl Checker<'_> {
         self.hir.functions[id].body = Some(self.close(mark));
         self.hir.functions[id].span = name.span;
         let has_returned = std::mem::take(&mut self.flow).has_returned;
+        if self.functions[id].is_constexpr {
+            self.define_constexpr(id);
+        }
         parsed?;
         if result != TypeId::VOID && !has_returned && self.diagnostics.error_count() == errors {
             self.diagnostics.error(
@@ -302,10 +309,11 @@ impl Checker<'_> {
         Ok(())
     }
 
-    pub fn note_call(&mut self, callee: FunctionId, span: Span) {
+    /// The calls that the code being checked makes.
+    pub fn calls_here(&mut self) -> &mut Vec<(FunctionId, Span)> {
         match self.flow.function {
-            Some(caller) => self.functions[caller].calls.push((callee, span)),
-            None => self.pipeline.initializer_calls.push((callee, span)),
+            Some(caller) => &mut self.functions[caller].calls,
+            None => &mut self.pipeline.initializer_calls,
         }
     }
 }

@@ -110,19 +110,18 @@ impl Checker<'_> {
         if self.functions[id].instruction.is_some() {
             return self.call_instruction(id, arguments, name.span);
         }
-        self.note_call(id, name.span);
-        let arguments = self.hir.expr_lists.extend(arguments.iter().map(|it| it.id));
-        Ok(Value {
+        let kind = ExprKind::Call {
+            function: id,
+            arguments: self.hir.expr_lists.extend(arguments.iter().map(|it| it.id)),
+        };
+        let call = Value {
             precision,
-            ..self.node(
-                ExprKind::Call {
-                    function: id,
-                    arguments,
-                },
-                result,
-                name.span,
-            )
-        })
+            ..self.node(kind, result, name.span)
+        };
+        Ok(self.fold_call(id, arguments, call).unwrap_or_else(|| {
+            self.calls_here().push((id, name.span));
+            call
+        }))
     }
 
     /// A place that takes a value of type `ty`.

@@ -118,6 +118,7 @@ impl Checker<'_> {
 
     /// A known integer from 0 to the largest `int`.
     pub fn natural(&mut self, value: Value, what: &str) -> Checked<u32> {
+        let value = self.folded_or_run(value)?;
         match self.as_integer(value) {
             Some(number @ 0..=0x7FFF_FFFF) => Ok(number as u32),
             Some(number) => self.fail(value.span, format!("{what} can't be {number}")),
@@ -180,6 +181,9 @@ impl Checker<'_> {
         }
         let constants = operands.iter().map(|&it| self.as_constant(it));
         let constants: SmallVec<[ConstId; 4]> = constants.collect::<Option<_>>()?;
+        if self.flow.is_constexpr && self.types.overflows(op, &constants) {
+            return None;
+        }
         let is_symbolic = constants.iter().any(|&it| self.types.is_symbolic(it));
         match self.types.evaluate(op, ty, immediate, &constants) {
             None if is_symbolic => {
@@ -187,7 +191,7 @@ impl Checker<'_> {
                 is_allowed.then(|| self.types.symbolic(op, ty, immediate, &constants))
             }
             // The result is undefined, but GLSL still calls it constant.
-            None if op.is(Traits::LANEWISE) => Some(self.types.zero(ty)),
+            None if op.is(Traits::LANEWISE) && !self.flow.is_constexpr => Some(self.types.zero(ty)),
             result => result,
         }
     }

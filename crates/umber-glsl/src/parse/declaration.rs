@@ -42,6 +42,9 @@ impl Checker<'_> {
         if self.eat_keyword(Keyword::Precision) {
             return self.default_precision();
         }
+        if self.eat_keyword(Keyword::StaticAssert) {
+            return self.static_assert();
+        }
         let qualifiers = self.qualifiers()?;
         if !qualifiers.is_empty() && self.declaration_without_type(&qualifiers)? {
             return Ok(());
@@ -77,9 +80,15 @@ impl Checker<'_> {
     }
 
     fn initialized(&mut self, qualifiers: &Qualifiers, mut declarator: Declarator) -> Checked {
+        if qualifiers.marks.contains(Marks::CONSTEXPR) {
+            return self.constexpr_variable(qualifiers, declarator);
+        }
         let mut value = None;
         if self.eat(TokenKind::Eq) {
-            let given = self.initializer(declarator.ty)?;
+            let mut given = self.initializer(declarator.ty)?;
+            if qualifiers.marks.contains(Marks::CONST) && self.scopes.is_global() {
+                given = self.folded_or_run(given)?;
+            }
             self.check_whole(given, "initialized")?;
             (declarator.ty, value) = (given.ty, Some(given));
         }

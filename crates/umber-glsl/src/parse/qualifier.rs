@@ -57,6 +57,7 @@ bitflags! {
         const NON_UNIFORM = 1 << 16;
         const BY_REFERENCE = 1 << 17;
         const LITERAL = 1 << 18;
+        const CONSTEXPR = 1 << 19;
     }
 }
 
@@ -98,7 +99,7 @@ fn position(word: Word) -> u8 {
         Word::Mark(Marks::PRECISE) => 0,
         Word::Mark(Marks::INVARIANT) => 1,
         Word::Mark(marks) if Marks::AUXILIARY.contains(marks) => 3,
-        Word::Mark(Marks::CONST) => 4,
+        Word::Mark(Marks::CONST | Marks::CONSTEXPR) => 4,
         Word::Storage(_) => 5,
         Word::Precision(_) => 6,
         _ => 2,

@@ -19,6 +19,8 @@ pub struct Flow {
     pub function: Option<FunctionId>,
     pub in_parameters: bool,
     pub has_returned: bool,
+    /// It may be run while compiling, so no undefined step is folded away.
+    pub is_constexpr: bool,
     pub loops: u32,
     pub switches: u32,
     pub branches: u32,
@@ -95,7 +97,9 @@ impl Checker<'_> {
     fn starts_declaration(&mut self) -> Checked<bool> {
         let next = self.ahead(1).kind;
         match self.peek_word() {
-            Some(Word::Keyword(Keyword::Struct | Keyword::Precision)) => Ok(true),
+            Some(Word::Keyword(Keyword::Struct | Keyword::Precision | Keyword::StaticAssert)) => {
+                Ok(true)
+            }
             _ if self.starts_qualifier() => Ok(true),
             Some(_) if next == TokenKind::Identifier => Ok(true),
             _ if next == TokenKind::LParen
@@ -399,6 +403,7 @@ impl Checker<'_> {
         } else {
             self.advance();
             let value = self.expression()?;
+            let value = self.folded_or_run(value)?;
             self.ensure(
                 self.as_integer(value).is_some(),
                 value.span,

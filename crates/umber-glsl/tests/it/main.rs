@@ -37,6 +37,7 @@ fn check(stages: &[(Options, &str)], expected: &str) {
             &mut types,
             &mut diagnostics,
             options,
+            &mut umber_hir::FoldedOnly,
         ));
     }
     umber_glsl::link(&shaders, &types, &names, &mut diagnostics);

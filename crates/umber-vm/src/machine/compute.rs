@@ -112,6 +112,7 @@ impl Wave {
 
     #[inline]
     pub(super) fn move_active(&mut self, to: &[Register], from: &[Register]) {
+        self.count_copy(from.len());
         let active = self.active;
         for (&to, &from) in to.iter().zip(from) {
             self.registers.written[to as usize] =
@@ -262,6 +263,7 @@ impl Wave {
     ) -> Step {
         self.require(self.written(index.register), "an index")?;
         for lane in lanes_of(self.active) {
+            self.count_copy(size as usize);
             let part = &from[(self.checked(index, lane)? * size) as usize..];
             for (to, &from) in (result..result + size).zip(part) {
                 self.registers.set(to, lane, self.registers.get(from, lane));

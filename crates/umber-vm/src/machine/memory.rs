@@ -176,6 +176,7 @@ impl Wave {
 
     #[inline]
     pub(super) fn variable(&mut self, result: Register, offset: u32, size: u32) {
+        self.count_copy(size as usize);
         let start = self.frames.last().map_or(0, |frame| frame.variables) + offset;
         self.registers.fill(result, Some(start.into()));
         for written in &mut self.memory.written[start as usize..][..size as usize] {
@@ -239,6 +240,7 @@ impl Wave {
         size: u32,
         access: Access,
     ) -> Step {
+        self.count_copy(size as usize);
         let common = self.common_pointer(access)?;
         if let Some(pointer) = common.filter(|&pointer| Block::of(pointer) == Block::Own) {
             for (to, from) in (result..result + size).zip(pointer as u32..) {
@@ -312,6 +314,7 @@ impl Wave {
         from: &[Register],
         access: Access,
     ) -> Step {
+        self.count_copy(from.len());
         if let Some(pointer) = self
             .common_pointer(access)?
             .filter(|&pointer| Block::of(pointer) == Block::Own)

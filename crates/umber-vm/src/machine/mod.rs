@@ -478,6 +478,12 @@ impl Wave {
         }
     }
 
+    /// Copying a large value is many steps. The next loop or call finds if they were too many.
+    #[inline]
+    fn count_copy(&mut self, scalars: usize) {
+        self.steps += scalars as u64 / 8;
+    }
+
     fn first_active(&self) -> usize {
         lanes_of(self.active).next().unwrap_or(0)
     }
@@ -509,6 +515,7 @@ impl Wave {
             .any(|frame| frame.function == function)
             .then_some(self.saved.len());
         if saved.is_some() {
+            self.count_copy(callee.registers.len());
             callee
                 .registers
                 .clone()
@@ -530,6 +537,7 @@ impl Wave {
     /// Copies values aside, since a recursive call's registers are also its caller's.
     fn stage(&mut self, registers: &[Register]) {
         self.passing.clear();
+        self.count_copy(registers.len());
         registers
             .iter()
             .for_each(|&register| self.registers.save(register, &mut self.passing));

@@ -2,6 +2,7 @@
 
 mod faults;
 mod glsl;
+mod constexpr;
 mod includes;
 mod messages;
 mod options;

@@ -6,6 +6,7 @@
 mod aggregates;
 mod atomics;
 mod buffers;
+mod constexpr;
 mod control_flow;
 mod functions;
 mod generated;
