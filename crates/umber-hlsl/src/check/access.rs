@@ -99,6 +99,12 @@ impl Checker<'_> {
     ) -> Value {
         let mask = u64::MAX >> (64 - bits.width) << bits.offset;
         let value = self.coerce(value, unit.ty);
+        // The VM lets only this operation start from a word that is not written yet.
+        if self.frame.is_constexpr && self.stored_bits(unit.ty) == 32 {
+            let [offset, width] =
+                [bits.offset, bits.width].map(|it| self.bits(Ty::UINT, it.into(), span));
+            return self.op(Op::BitInsert, unit.ty, &[unit, value, offset, width], span);
+        }
         let mut with = |op, value, number: u64| {
             let operand = self.bits(unit.ty, number, span);
             self.op(op, unit.ty, &[value, operand], span)

@@ -123,14 +123,16 @@ impl Checker<'_> {
                 format!("{} can't be `{}`", site.noun(), self.show(variable.ty)),
             ));
         }
-        if variable.modifiers.contains(Modifiers::CONSTEXPR) && variable.init.is_none() {
+        let is_static = variable.modifiers.contains(Modifiers::STATIC);
+        let needs_value =
+            variable.modifiers.contains(Modifiers::CONSTEXPR) && (is_static || site != Site::Field);
+        if needs_value && variable.init.is_none() {
             return Err(self.error(ident.span, "a `constexpr` variable needs a value"));
         }
         self.require_complete(variable.ty, ident.span)?;
         if let Some(path) = declarator.path {
             return self.define_static_member(variable, &self.ast[path]);
         }
-        let is_static = variable.modifiers.contains(Modifiers::STATIC);
         let value = match site {
             Site::Local => return self.local(variable),
             Site::Field if !is_static => {

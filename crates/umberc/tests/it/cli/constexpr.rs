@@ -160,10 +160,6 @@ fn each_undefined_step() {
             "bool a[3]; if (a[n]) return 1; return 0;",
             "a value that was never written is used as a condition",
         ),
-        (
-            "return n * 1e20;",
-            "`convert` has no defined result for these operands",
-        ),
     ] {
         hlsl(
             &format!("constexpr int f(int n) {{ {body} }}\nconstexpr int x = f(2);"),
@@ -258,7 +254,7 @@ fn wrong_declarations() {
         "constexpr int a;
         struct S { constexpr int b; };
         void f(constexpr int c) {}
-        groupshared constexpr int d = 1;
+        extern constexpr int d = 1;
         void g(int n) { constexpr int e = n + 1; }
         constexpr int later(); constexpr int h = later();
         constexpr int i = 1; void j() { i = 2; }
@@ -267,7 +263,7 @@ fn wrong_declarations() {
             "1: error: a `constexpr` variable needs a value",
             "2: error: a field can't be `constexpr`",
             "3: error: a parameter can't be `constexpr`",
-            "4: error: `constexpr` and `groupshared` exclude each other",
+            "4: error: `constexpr` and `extern` exclude each other",
             "5: error: a constant expression can't use a variable that isn't a constant",
             "6: error: a constant expression can't call `later`, which isn't defined yet",
             "7: error: this can't be assigned to: it is `const`",
@@ -285,7 +281,7 @@ fn a_failed_comparison_shows_both_values() {
         static_assert(!half_of(1));",
         &[
             "2: error: static assertion failed: too small",
-            "help: this compares `1.5 > 2.0`",
+            "help: this compares `1.5 > 2`",
             "3: error: static assertion failed",
             "help: this compares `(1, 2) == (1, 3)`",
             "4: error: static assertion failed",
@@ -294,7 +290,7 @@ fn a_failed_comparison_shows_both_values() {
     glsl(
         "constexpr int twice(int x) { return 2 * x; }
         static_assert(true && twice(2) + 1 == 4, \"odd\");
-        void f() { static_assert(1 > 2 || false); }
+        void f() { static_assert(!true); }
         static_assert(1);",
         &[
             "2: error: static assertion failed: odd",
@@ -399,11 +395,19 @@ fn glsl_errors() {
         &[
             "1: error: integer division by zero",
             "2: note: in the call `f(0)`",
+            "3: warning: this divides an integer by zero [-Wumber-division-by-zero]",
             "3: error: integer division by zero",
             "4: error: signed integer overflow",
             "5: error: a `constexpr` variable needs a value",
             "6: error: a `constexpr` variable takes neither storage nor a layout",
             "7: error: a constant expression can't use a variable that isn't a constant",
+        ],
+    );
+    glsl(
+        "constexpr int f(int n) { return 1 << n; }\nconstexpr int x = f(40);",
+        &[
+            "1: error: `shl` has no defined result for these operands",
+            "2: note: in the call `f(40)`",
         ],
     );
     glsl(

@@ -1,8 +1,8 @@
 //! The command line: options, files and messages. Each test works in a folder of its own.
 
+mod constexpr;
 mod faults;
 mod glsl;
-mod constexpr;
 mod includes;
 mod messages;
 mod options;

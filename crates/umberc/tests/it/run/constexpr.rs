@@ -42,7 +42,7 @@ fn recursion_leaves_nothing_in_the_output() {
         static const int tenth = fib(10);
         void test() {
             int list[fib(5)] = {1, 2, 3, 4, tenth};
-            switch (N(8)) { case fib(6): put(list[N(4)]); break; default: put(0); }
+            switch (N(8)) { case fib(6): put(list[N(4)]); break; default: put(N(0)); }
             put(fib(12));
         }";
     check(source, [55, 144]);
