@@ -418,7 +418,10 @@ impl Checker<'_> {
             "an atomic counter",
         )?;
         self.ensure(
-            qualifiers.number(Key::Offset).unwrap_or(0) % 4 == 0,
+            qualifiers
+                .number(Key::Offset)
+                .unwrap_or(0)
+                .is_multiple_of(4),
             qualifiers.span,
             "a counter's offset must be a multiple of 4",
         )?;

@@ -156,7 +156,7 @@ impl Generator {
                     }
                 })
             }
-            0..9 => self.assignment(),
+            3 | 5..9 => self.assignment(),
             9..12 => self.branch(nesting),
             12..15 => self.repetition(nesting),
             _ => self.switch(nesting),
