@@ -64,6 +64,10 @@ impl Plan {
             asm.names,
         );
         asm.span = entry.span;
+        if asm.uses.contains(Uses::INTERLOCK) && entry.stage != Stage::Pixel {
+            let message = "only a pixel shader can use a rasterizer-ordered view";
+            asm.diagnostics.error(entry.span, message);
+        }
         // The next stage may read an output that this one never writes.
         for &id in &entry.signature {
             if options.preserve_interface || !matches!(interface.globals[id].role, Role::Input(_)) {

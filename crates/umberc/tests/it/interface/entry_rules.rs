@@ -259,3 +259,12 @@ fn only_an_input_can_be_evaluated_elsewhere() {
         &["error: an input must be `nointerpolation`"],
     );
 }
+
+#[test]
+fn only_pixels_are_ordered() {
+    check(
+        "dxc -T vs_6_0",
+        "RasterizerOrderedBuffer<uint> b; void ‸main() { b[0] = 1; }",
+        &["error: only a pixel shader can use a rasterizer-ordered view"],
+    );
+}
