@@ -39,9 +39,9 @@ pub fn compile(
     {
         module.interface.exports.clear();
     }
-    interface::prepare(&mut module, cx, options)?;
+    let counters = interface::prepare(&mut module, cx, options)?;
     umber_opt::prepare(&mut module, cx)?;
-    let plan = interface::plan(&mut module, cx, options, features)?;
+    let plan = interface::plan(&mut module, &counters, cx, options, features)?;
     raise::run(&mut module, cx, features);
     cx.step("raise", &module)?;
     umber_opt::finish(&mut module, cx)?;
@@ -59,9 +59,9 @@ pub fn descriptors(
     options: &Options,
 ) -> Result<Vec<Descriptor>, Reported> {
     module.interface.exports.clear();
-    interface::prepare(&mut module, cx, options)?;
+    let counters = interface::prepare(&mut module, cx, options)?;
     umber_opt::prepare(&mut module, cx)?;
-    interface::list_descriptors(&module, cx, options)
+    interface::list_descriptors(&module, &counters, cx, options)
 }
 
 fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {

@@ -6,6 +6,7 @@
 mod adapt;
 mod bindings;
 mod builtin;
+mod counters;
 mod declare;
 mod descriptors;
 mod entry;
@@ -34,13 +35,19 @@ pub struct Plan {
     stages: FxHashMap<GlobalId, Stage>,
 }
 
-/// Joins a hull shader's two functions, and splits arrays of resources if asked.
-pub fn prepare(module: &mut Module, cx: &mut Context, options: &Options) -> Result<(), Reported> {
+/// Joins a hull shader's two functions, and splits arrays of resources if asked. Gives the buffers
+/// whose counters [`plan`] numbers first, which inlining would hide.
+pub fn prepare(
+    module: &mut Module,
+    cx: &mut Context,
+    options: &Options,
+) -> Result<Vec<GlobalId>, Reported> {
     hull::join_functions(module, cx);
     if options.interface.flatten_arrays {
         descriptors::flatten_arrays(module, cx);
     }
-    cx.diagnostics.check()
+    cx.diagnostics.check()?;
+    Ok(counters::in_source_order(module, cx.types))
 }
 
 /// Where the host binds a resource, or its counter.
@@ -55,11 +62,13 @@ pub struct Descriptor {
 
 fn assign_bindings(
     module: &Module,
+    numbered_first: &[GlobalId],
     cx: &mut Context,
     options: &Options,
 ) -> Result<bindings::Bindings, Reported> {
     let functions = module.functions.values();
-    let counted = first_uses(functions.flat_map(|function| globals_of(function, Op::Counter)));
+    let used = functions.flat_map(|function| globals_of(function, Op::Counter));
+    let counted = first_uses(numbered_first.iter().copied().chain(used));
     bindings::assign(
         &module.interface,
         &counted,
@@ -72,6 +81,7 @@ fn assign_bindings(
 /// The bindings that [`plan`] would assign, by the globals that the source declared.
 pub fn list_descriptors(
     module: &Module,
+    numbered_first: &[GlobalId],
     cx: &mut Context,
     options: &Options,
 ) -> Result<Vec<Descriptor>, Reported> {
@@ -91,7 +101,7 @@ pub fn list_descriptors(
             is_counter,
         }
     };
-    let mut all: Vec<_> = assign_bindings(module, cx, options)?
+    let mut all: Vec<_> = assign_bindings(module, numbered_first, cx, options)?
         .into_iter()
         .map(describe)
         .collect();
@@ -103,11 +113,12 @@ pub fn list_descriptors(
 /// Assigns bindings and locations, and gives each varying the type that Vulkan has for it.
 pub fn plan(
     module: &mut Module,
+    numbered_first: &[GlobalId],
     cx: &mut Context,
     options: &Options,
     features: Features,
 ) -> Result<Plan, Reported> {
-    let bindings = assign_bindings(module, cx, options)?;
+    let bindings = assign_bindings(module, numbered_first, cx, options)?;
     let mut plan = Plan {
         bindings,
         ..Plan::default()

@@ -296,3 +296,21 @@ fn reflection_names_semantics_types_and_counters() {
         "#]],
     );
 }
+
+#[test]
+fn a_buffer_that_is_passed_takes_a_counters_number() {
+    let source = "
+        RWStructuredBuffer<uint> passed, counted;
+        void clear(RWStructuredBuffer<uint> buffer) { buffer[0] = 0; }
+        [numthreads(1, 1, 1)] void main() { clear(passed); counted[0] = counted.IncrementCounter(); }";
+    check(
+        "-T cs_6_0",
+        source,
+        expect![[r#"
+        GLCompute main: LocalSize 1 1 1
+        Uniform counted {0} Set 0, Binding 1
+        Uniform counter.var.counted {0} Set 0, Binding 3
+        Uniform passed {0} Set 0, Binding 0
+    "#]],
+    );
+}
