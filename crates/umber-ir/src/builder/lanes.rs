@@ -211,7 +211,7 @@ impl Builder<'_> {
         let mut picks = SmallVec::<[u8; 4]>::new();
         for (position, &lane) in lanes.iter().enumerate() {
             let (source, index) = match lane.source.as_const() {
-                Some(_) if self.is_undefined(lane.source) => {
+                Some(_) if self.folding == Folding::Off && self.is_undefined(lane.source) => {
                     picks.push(LaneList::UNDEFINED);
                     continue;
                 }

@@ -119,3 +119,20 @@ fn an_unwritten_lane_takes_no_other_lanes_value() {
         "#]],
     );
 }
+
+#[test]
+fn an_unwritten_lane_of_a_shuffle_is_zero() {
+    check(
+        "
+        function main(%0: f32x2) -> f32x3 {
+          %1: f32x3 = shuffle<0, 1, _> %0, %0
+          return %1
+        }",
+        expect![[r#"
+            function main(%0: f32x2) -> f32x3 {
+              %1: f32x3 = shuffle<0, 1, 4> %0, f32x3()
+              return %1
+            }
+        "#]],
+    );
+}
