@@ -52,6 +52,14 @@ pub(crate) fn rounds(
                 round
             };
         }
+        // Where constants decide no part of any test, as with a bound that is an input, counting on is futile.
+        if !run
+            .known
+            .values()
+            .any(|known| matches!(*known, Some(ConstId::TRUE | ConstId::FALSE)))
+        {
+            break;
+        }
         let next = source.operands(repeat).iter().zip(run.parameters.clone());
         let next: Vec<_> = next
             .map(|(&next, now)| now.and_then(|_| run.value(next, REACH)))
