@@ -451,6 +451,16 @@ operations! {
     /// As `RawPure`, for one that the lanes of a wave run together.
     RawWave "raw_wave" Special [CONVERGENT];
 
+    // What only a target's own rewrites make. The immediate and the operands mean what that target
+    // says, and the optimizer goes by the traits alone.
+    Native "native" Special [];
+    NativeGuarded "native_guarded" Special [GUARDED];
+    NativeDerivative "native_derivative" Special [GUARDED DERIVATIVE];
+    NativeWave "native_wave" Special [CONVERGENT];
+    NativeRead "native_read" Special [READS];
+    NativeWrite "native_write" Special [READS WRITES];
+    NativeSync "native_sync" Special [READS WRITES CONVERGENT];
+
     // The shape of a function, which `umber-ir` describes. The HIR has none of these.
     Nop "nop" Special [STRUCTURE FREE];
     Parameter "parameter" Special [STRUCTURE FREE];
