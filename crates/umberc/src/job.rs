@@ -3,10 +3,12 @@
 use std::ffi::OsStr;
 use std::fmt;
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use crate::inputs::Provider;
 use crate::render::MessageOptions;
 use crate::warnings::{OWN_WARNINGS, WarningOptions};
-use crate::{Report, dxc, glsl, glslc, pipeline};
+use crate::{OutputKind, Report, dxc, glsl, glslc, pipeline};
 
 /// Arguments that describe no job.
 #[derive(Clone, Debug)]
@@ -46,6 +48,19 @@ impl OutputPaths {
     pub fn names_code(&self) -> bool {
         self.module.is_some() || self.disassembly.is_some() || self.header.is_some()
     }
+
+    /// `None` for a kind that can't be asked for.
+    pub fn of_kind(&mut self, kind: OutputKind) -> Option<&mut Option<PathBuf>> {
+        Some(match kind {
+            OutputKind::Module => &mut self.module,
+            OutputKind::Disassembly => &mut self.disassembly,
+            OutputKind::Header => &mut self.header,
+            OutputKind::Preprocessed => &mut self.preprocessed,
+            OutputKind::Depfile => &mut self.depfile,
+            OutputKind::Messages => &mut self.messages,
+            _ => return None,
+        })
+    }
 }
 
 /// One compilation, with all its options.
@@ -56,7 +71,11 @@ pub struct Job(pub(crate) Settings);
 pub(crate) struct Settings {
     pub goal: Goal,
     pub input: PathBuf,
+    /// The input's bytes, if they are not to be read.
+    pub source: Option<Arc<[u8]>>,
     pub include_folders: Vec<PathBuf>,
+    /// The only folders from which includes may come.
+    pub include_bounds: Option<Vec<PathBuf>>,
     pub defines: Vec<String>,
     pub legacy_macro_expansion: bool,
     pub ignore_line_directives: bool,
@@ -73,6 +92,8 @@ pub(crate) struct Settings {
     pub header_variable: Option<String>,
     pub warnings: WarningOptions,
     pub messages: MessageOptions,
+    /// Unless `messages` settles it.
+    pub wants_colour: bool,
     pub lists_includes: bool,
     pub reports_times: bool,
     pub prints_ir: bool,
@@ -83,7 +104,22 @@ impl Job {
     pub fn from_dxc_args(
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
     ) -> Result<Self, UsageError> {
-        let mut settings = Settings::default();
+        Self::as_dxc(Settings::default(), arguments)
+    }
+
+    /// The same for a source in memory, as DXC's library takes it: the arguments need not name a
+    /// file, and the source is then called `hlsl.hlsl`.
+    pub fn from_dxc_args_and_source(
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+        source: impl Into<Vec<u8>>,
+    ) -> Result<Self, UsageError> {
+        Self::as_dxc(Self(Settings::default()).with_source(source).0, arguments)
+    }
+
+    fn as_dxc(
+        mut settings: Settings,
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Result<Self, UsageError> {
         settings.warnings.switches.push("error=return-type".into());
         let settings = dxc::parse(settings, dxc::Defaults::Dxc, arguments);
         settings.map(Self).map_err(UsageError)
@@ -141,8 +177,59 @@ impl Job {
         Ok(Self(settings))
     }
 
-    /// Does the job on this thread. `colour` is for the messages, unless an option has settled it.
+    /// Gives the bytes of the input, which is then not read. Its name still counts in messages,
+    /// and for the folder in which includes are looked for first.
+    #[must_use]
+    pub fn with_source(mut self, source: impl Into<Vec<u8>>) -> Self {
+        self.0.source = Some(source.into().into());
+        self
+    }
+
+    /// Asks for an output without a path, unless an option has asked for it already. It is made if
+    /// it applies to the target. [`OutputKind::Preprocessed`] makes the job stop there.
+    #[must_use]
+    pub fn with_output(mut self, kind: OutputKind) -> Self {
+        let settings = &mut self.0;
+        if let Some(path) = settings.paths.of_kind(kind) {
+            path.get_or_insert_with(|| "-".into());
+        }
+        match kind {
+            OutputKind::Preprocessed => settings.goal = settings.goal.max(Goal::Preprocess),
+            OutputKind::Header if settings.header_variable.is_none() => {
+                let entry = settings.hlsl.entry.as_deref().unwrap_or("main");
+                settings.header_variable = Some(format!("g_{entry}"));
+            }
+            _ => {}
+        }
+        self
+    }
+
+    /// Whether to colour [`Report::messages`] for a terminal, unless an option has settled it.
+    #[must_use]
+    pub fn with_colour(mut self, colour: bool) -> Self {
+        self.0.wants_colour = colour;
+        self
+    }
+
+    /// Lets includes come only from inside these folders, or from umber's built-in headers. Neither
+    /// `..`, an absolute path nor a link leads out, and the source can't learn what exists outside.
+    ///
+    /// It adds no folder to the search, and has no say where a [`Resolver`](crate::Resolver) searches.
+    #[must_use]
+    pub fn confine_includes(mut self, folders: impl IntoIterator<Item: AsRef<Path>>) -> Self {
+        let folders = folders.into_iter().map(|it| it.as_ref().into());
+        self.0.include_bounds = Some(folders.collect());
+        self
+    }
+
+    /// The name of the source.
+    pub fn input(&self) -> &Path {
+        &self.0.input
+    }
+
+    /// Does the job on this thread, with the files on disk, and remembers nothing. `colour` is for
+    /// the messages, unless an option has settled it.
     pub fn run(&self, colour: bool) -> Report {
-        pipeline::run(&self.0, colour)
+        pipeline::run(&self.0, None, Provider::Disk, colour)
     }
 }

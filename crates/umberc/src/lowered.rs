@@ -8,6 +8,7 @@ use umber_ir::{Folding, Module};
 use umber_spirv::{Denormals, Descriptor};
 use umber_types::Types;
 
+use crate::inputs::Provider;
 use crate::job::{Goal, OutputPaths};
 use crate::pipeline::Compilation;
 use crate::render::{self, MessageOptions};
@@ -75,11 +76,13 @@ impl Job {
         if let Some(glsl) = &mut settings.glsl {
             glsl.options.tests = is_test;
         }
-        let mut compilation = Compilation::new(&settings);
+        let mut compilation = Compilation::new(&settings, None, Provider::Disk);
         let lowered = compilation.lower(purpose);
         let mut options = settings.messages;
         options.colour.get_or_insert(colour);
-        let (is_clean, messages) = compilation.messages(options);
+        let (is_clean, diagnostics) = compilation.settle_diagnostics();
+        let (sources, names) = (&compilation.sources, &compilation.names);
+        let messages = render::render(&diagnostics, sources, names, options);
         let lowered = lowered
             .ok()
             .filter(|_| is_clean)
@@ -90,7 +93,7 @@ impl Job {
                 flushes_denormals: settings.spirv.interface.denormals != Some(Denormals::Preserve),
                 reporter: Reporter {
                     input: settings.input.clone(),
-                    files_read: compilation.disk.files_read().to_vec(),
+                    files_read: compilation.inputs.files_read().to_vec(),
                     names: compilation.names,
                     sources: compilation.sources,
                     options,

@@ -9,14 +9,20 @@ use umber_ir::Folding;
 use umber_pp::{Pragma, Preprocessed};
 use umber_types::Types;
 
+use crate::cache::Cache;
 use crate::constexpr::Constexpr;
-use crate::files::{self, Disk};
+use crate::inputs::{Inputs, Provider};
 use crate::job::{Goal, Settings};
 use crate::trace::Trace;
-use crate::{Output, Report, dxc, formats, predefined, render};
+use crate::{Output, OutputKind, Report, dxc, files, formats, predefined, render};
 
-pub(crate) fn run(settings: &Settings, colour: bool) -> Report {
-    let mut compilation = Compilation::new(settings);
+pub(crate) fn run<'a>(
+    settings: &'a Settings,
+    cache: Option<&'a Cache>,
+    provider: Provider<'a>,
+    colour: bool,
+) -> Report {
+    let mut compilation = Compilation::new(settings, cache, provider);
     let outputs = compilation.outputs();
     compilation.report(outputs, colour)
 }
@@ -36,14 +42,14 @@ pub(crate) struct Compilation<'a> {
     pub types: Types,
     pub diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
-    pub disk: Disk<'a>,
+    pub inputs: Inputs<'a>,
     pub trace: Trace,
     /// A GLSL source has a say in these.
     pub spirv: Cow<'a, umber_spirv::Options>,
 }
 
 impl<'a> Compilation<'a> {
-    pub fn new(settings: &'a Settings) -> Self {
+    pub fn new(settings: &'a Settings, cache: Option<&'a Cache>, provider: Provider<'a>) -> Self {
         Self {
             settings,
             sources: Sources::default(),
@@ -51,13 +57,13 @@ impl<'a> Compilation<'a> {
             types: Types::default(),
             diagnostics: Diagnostics::default(),
             pragmas: Vec::new(),
-            disk: Disk::new(&settings.include_folders),
+            inputs: Inputs::new(settings, cache, provider),
             spirv: Cow::Borrowed(&settings.spirv),
             trace: Trace::new(settings.reports_times),
         }
     }
 
-    fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
+    pub fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
         let (settings, paths) = (self.settings, &self.settings.paths);
         let mut outputs = match settings.goal {
             Goal::Help if settings.glslc.is_some() => {
@@ -69,7 +75,11 @@ impl<'a> Compilation<'a> {
             Goal::Preprocess => {
                 let tokens = self.preprocess()?;
                 let text = umber_pp::print(&tokens, &self.sources, &self.names);
-                vec![Output::new(paths.preprocessed.as_deref(), text)]
+                vec![Output::of(
+                    OutputKind::Preprocessed,
+                    paths.preprocessed.as_deref(),
+                    text,
+                )]
             }
             Goal::Check => {
                 let hir = self.check()?;
@@ -90,12 +100,16 @@ impl<'a> Compilation<'a> {
         };
         if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
             let target = paths.module.as_ref().or(paths.header.as_ref());
-            let files = self.disk.files_read();
+            let files = self.inputs.files_read();
             let rule = match &settings.glslc {
                 Some(habits) => habits.rule(files),
                 None => formats::depfile(target.unwrap_or(&settings.input), files),
             };
-            outputs.push(Output::new(paths.depfile.as_deref(), rule));
+            outputs.push(Output::of(
+                OutputKind::Depfile,
+                paths.depfile.as_deref(),
+                rule,
+            ));
         }
         Ok(outputs)
     }
@@ -106,11 +120,7 @@ impl<'a> Compilation<'a> {
 
     pub fn preprocess_file(&mut self, file: &Path) -> Result<Preprocessed, Reported> {
         let settings = self.settings;
-        let main = if file == "-" && settings.glslc.is_some() {
-            self.disk.standard_input()
-        } else {
-            self.disk.load(file)
-        };
+        let main = self.inputs.main(file);
         let main = main.map_err(|error| self.fail(files::unreadable(file, &error)))?;
         let options = umber_pp::Options {
             defines: &predefined::defines(settings),
@@ -121,17 +131,17 @@ impl<'a> Compilation<'a> {
             glsl: settings.glsl.as_ref().map(|glsl| glsl.preprocessor()),
         };
         let Self {
-            disk,
+            inputs,
             sources,
             names,
             diagnostics,
             ..
         } = self;
-        let tokens = umber_pp::preprocess(main, options, disk, sources, names, diagnostics);
+        let tokens = umber_pp::preprocess(main, options, inputs, sources, names, diagnostics);
         self.pragmas.clone_from(&tokens.pragmas);
-        disk.free_buffer();
+        inputs.free_buffer();
         if settings.lists_includes {
-            for file in &disk.files_read()[1..] {
+            for file in &inputs.files_read()[1..] {
                 _ = writeln!(self.trace.text, "include: {}", file.display());
             }
         }
@@ -198,17 +208,26 @@ impl<'a> Compilation<'a> {
         let mut outputs = Vec::new();
         if paths.disassembly.is_some() || !paths.names_code() {
             let text = formats::disassembly(module).map_err(|message| self.fail(message))?;
-            outputs.push(Output::new(paths.disassembly.as_deref(), text));
+            outputs.push(Output::of(
+                OutputKind::Disassembly,
+                paths.disassembly.as_deref(),
+                text,
+            ));
         }
         if let (Some(path), Some(variable)) = (&paths.header, &settings.header_variable) {
-            outputs.push(Output::new(Some(path), formats::header(variable, &bytes)));
+            outputs.push(Output::of(
+                OutputKind::Header,
+                Some(path),
+                formats::header(variable, &bytes),
+            ));
         }
         if let Some(path) = &paths.module {
             let text = settings
                 .glslc
                 .as_ref()
                 .and_then(|habits| habits.module(module));
-            outputs.push(Output::new(
+            outputs.push(Output::of(
+                OutputKind::Module,
                 Some(path),
                 text.map_or(bytes, String::into_bytes),
             ));
@@ -222,15 +241,15 @@ impl<'a> Compilation<'a> {
 
     /// A slip such as `-Fo shader.hlsl` must not cost anyone their source.
     fn replaces_source(&mut self, path: &Path) -> bool {
-        let is_source = self.disk.has_read(path);
+        let is_source = self.inputs.has_read(path);
         if is_source {
             self.fail(files::would_replace_source(path));
         }
         is_source
     }
 
-    /// Whether there was no error, and the text of all that was reported.
-    pub fn messages(&mut self, options: render::MessageOptions) -> (bool, String) {
+    /// Whether there was no error, and all that is to be told.
+    pub fn settle_diagnostics(&mut self) -> (bool, Vec<Diagnostic>) {
         let mut diagnostics = std::mem::take(&mut self.diagnostics).into_vec();
         if self.settings.glslc.is_some() {
             crate::glslc::respell_hints(&mut diagnostics);
@@ -239,13 +258,10 @@ impl<'a> Compilation<'a> {
             .warnings
             .apply(&mut diagnostics, &self.pragmas, &self.sources);
         let is_clean = diagnostics.iter().all(|d| d.severity != Severity::Error);
-        (
-            is_clean,
-            render::render(&diagnostics, &self.sources, &self.names, options),
-        )
+        (is_clean, diagnostics)
     }
 
-    fn report(mut self, outputs: Result<Vec<Output>, Reported>, colour: bool) -> Report {
+    pub fn report(mut self, outputs: Result<Vec<Output>, Reported>, colour: bool) -> Report {
         let settings = self.settings;
         for path in outputs.iter().flatten().filter_map(Output::path) {
             self.replaces_source(path);
@@ -253,8 +269,11 @@ impl<'a> Compilation<'a> {
         let log = settings.paths.messages.as_deref();
         let log = log.filter(|path| !self.replaces_source(path));
         let mut options = settings.messages;
-        options.colour.get_or_insert(colour && log.is_none());
-        let (is_clean, mut messages) = self.messages(options);
+        options
+            .colour
+            .get_or_insert((colour || settings.wants_colour) && log.is_none());
+        let (is_clean, diagnostics) = self.settle_diagnostics();
+        let mut messages = render::render(&diagnostics, &self.sources, &self.names, options);
         let succeeded = outputs.is_ok() && is_clean;
         let mut outputs = outputs.ok().filter(|_| succeeded).unwrap_or_default();
         if let Some(path) = log {
@@ -263,10 +282,15 @@ impl<'a> Compilation<'a> {
             } else {
                 messages.clone()
             };
-            outputs.push(Output::new(Some(path), text));
+            outputs.push(Output::of(OutputKind::Messages, Some(path), text));
         }
+        let (files_read, files_absent) = self.inputs.into_dependencies();
+        let placed = |inner| crate::Diagnostic::of(inner, &self.sources, &self.names);
         Report {
             succeeded,
+            diagnostics: diagnostics.into_iter().map(placed).collect(),
+            files_read,
+            files_absent,
             messages: self.trace.text + &messages,
             outputs,
         }

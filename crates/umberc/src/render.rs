@@ -7,12 +7,11 @@ use std::fmt::Write;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use umber_base::{Diagnostic, Location, Names, Origin, Severity, Sources, Span, limits};
+use umber_base::{Diagnostic, Location, Names, Severity, Sources, Span, limits};
 
-/// Of a longer chain of macros, only the ends are shown.
-const TRAIL_END: usize = 3;
+use crate::diagnostic::{self, INCLUDED_HERE};
 
-/// Of a longer line, only this many bytes on each side of the place are shown.
+/// Of a longer line, only this many bytes before the place are shown.
 const LINE_REACH: usize = 400;
 
 #[derive(Clone, Copy, Debug, Default)]
@@ -105,31 +104,13 @@ impl Printer<'_> {
         }
     }
 
-    /// The macros that made the token, from the outermost in, then the includes above it.
-    fn trail(&mut self, mut span: Span) {
-        let mut macros = Vec::new();
-        while let Some(Origin::Macro {
-            name,
-            spelled_at,
-            used_at,
-        }) = self.sources.origin(span)
-        {
-            macros.push((name, spelled_at));
-            span = used_at;
+    fn trail(&mut self, span: Span) {
+        let (macros, includes) = diagnostic::trail(span, self.sources, self.names);
+        for (span, message) in macros {
+            self.entry(Label::Note, span, &message);
         }
-        for (index, &(name, spelled_at)) in macros.iter().rev().enumerate() {
-            if index < TRAIL_END || index + TRAIL_END >= macros.len() {
-                let message = format!("in the macro `{}`", &self.names[name]);
-                self.entry(Label::Note, spelled_at, &message);
-            }
-        }
-        let mut previous = None;
-        while let Some(Origin::File { included_at, .. }) = self.sources.origin(span) {
-            let place = self.sources.locate(included_at);
-            if place.is_some() && place != previous {
-                self.heading(Label::Note, place, "included from here");
-            }
-            (span, previous) = (included_at, place);
+        for span in includes {
+            self.heading(Label::Note, self.sources.locate(span), INCLUDED_HERE);
         }
     }
 
@@ -172,8 +153,7 @@ impl Printer<'_> {
         let text = self.sources.file(place.file).text();
         let at = place.offset as usize;
         let start = text.floor_char_boundary(at - LINE_REACH.min(place.column as usize - 1));
-        let rest = &text[at..text.floor_char_boundary(at + LINE_REACH)];
-        let rest = rest.lines().next().unwrap_or_default();
+        let rest = diagnostic::rest_of_line(text, at);
         let token = at - start..at - start + umber_pp::token_len(rest);
         let snippet = Snippet::source(&text[start..at + rest.len()])
             .line_start(place.line as usize)

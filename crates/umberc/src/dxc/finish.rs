@@ -93,7 +93,8 @@ impl Draft {
         // DXC reads only the last, so scripts get away with stray words. Two files are a mistake.
         let last = self.inputs.pop();
         self.inputs.retain(|(_, path)| path.extension().is_some());
-        self.inputs.extend(last);
+        let unnamed = self.job.source.is_some().then(|| (0, "hlsl.hlsl".into()));
+        self.inputs.extend(last.or(unnamed));
         match &self.inputs[..] {
             [] => Err("name a source file; `umber dxc --help` lists the options".into()),
             [(_, only)] => {
