@@ -120,6 +120,7 @@ pub struct Function {
     pub result: TypeId,
     pub insts: IdVec<InstId, Inst>,
     pub operands: Pool<Value>,
+    pub notes: crate::Notes,
 }
 
 #[derive(Clone, Debug, Default)]

@@ -5,9 +5,11 @@
 
 mod builder;
 mod function;
+mod notes;
 pub mod text;
 mod verify;
 
 pub use builder::{Builder, Construct, Folding, Loses, Values, Variable};
 pub use function::{Function, Inst, InstId, Module, Value};
+pub use notes::{CallId, Fact, InlinedCall, Note, Notes, Watched};
 pub use verify::{Fault, assert_valid, verify};

@@ -4,6 +4,8 @@
 //! builder's variables, so those that have become needless disappear, and it doesn't visit regions
 //! that have become unreachable.
 
+mod notes;
+
 use std::ops::{Deref, DerefMut};
 
 use smallvec::SmallVec;
@@ -95,6 +97,8 @@ pub struct Copier<'a> {
     targets: Vec<Target>,
     nesting: usize,
     has_failed: bool,
+    /// The call that is being inlined, if a debugger is to be told.
+    call: Option<umber_ir::CallId>,
 }
 
 impl<'a> Deref for Copier<'a> {
@@ -125,6 +129,7 @@ impl<'a> Copier<'a> {
             targets: Vec::new(),
             nesting: 0,
             has_failed: false,
+            call: None,
         }
     }
 
@@ -134,6 +139,7 @@ impl<'a> Copier<'a> {
             let parameter = self.parameter(source[id].ty);
             self.define(id, parameter);
         }
+        self.notes_mut().calls.clone_from(&source.notes.calls);
         pass.begin(&mut self);
         let result = self
             .region(pass, InstId(0))
@@ -195,7 +201,7 @@ impl<'a> Copier<'a> {
         callee: &'a Function,
         arguments: &[Value],
     ) -> Value {
-        let caller = (self.source, self.base);
+        let (caller, call) = ((self.source, self.base), self.enter_call(callee));
         (self.source, self.base) = (callee, self.values.len());
         self.values.extend_from_slice(arguments);
         self.values
@@ -205,6 +211,7 @@ impl<'a> Copier<'a> {
             .unwrap_or_else(|| self.undefined(callee.result));
         self.values.truncate(self.base);
         (self.source, self.base) = caller;
+        self.leave_call(call);
         result
     }
 
@@ -225,6 +232,9 @@ impl<'a> Copier<'a> {
             let inst = &source[id];
             let opens = matches!(inst.op, Op::If | Op::Switch | Op::Loop | Op::Scope);
             let is_needed = inst.op.is(Traits::TERMINATOR) || !pass.needed(id).is_empty();
+            if !source.notes.list.is_empty() {
+                self.copy_notes(id, is_needed);
+            }
             pass.before(self, id);
             if is_needed && !matches!(inst.op, Op::Nop | Op::Parameter) {
                 (self.builder.span, self.builder.flags) = (inst.span, inst.flags);

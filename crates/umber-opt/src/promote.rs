@@ -9,8 +9,8 @@
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use umber_base::{IdVec, Name, define_id};
-use umber_ir::{Function, InstId, Value, Variable};
-use umber_types::{Contains, GlobalId, Interface, Op, Role, Type, TypeId, Types};
+use umber_ir::{Fact, Function, InstId, Value, Variable, Watched};
+use umber_types::{Contains, GlobalId, Interface, LaneList, Op, Role, Type, TypeId, Types};
 
 use crate::carry::{MOST_LEAVES, parts_to_split};
 use crate::demand::is_own;
@@ -300,6 +300,18 @@ impl Promote {
         }
     }
 
+    /// Tells a debugger of the values that stand for a variable in memory.
+    fn watch(&self, copy: &mut Copier, home: Home, watched: Watched) {
+        if let Home::Value(variable) = home {
+            copy.watch(variable, watched);
+        }
+        let indices = (0..LaneList::UNDEFINED).filter(|_| watched.path.len() < 4);
+        for (index, &part) in indices.zip(self.parts(home)) {
+            let path = LaneList::new(watched.path.iter().copied().chain([index]));
+            self.watch(copy, part, Watched { path, ..watched });
+        }
+    }
+
     fn collect_variables(&self, home: Home, variables: &mut Vec<Variable>) {
         if let Home::Value(variable) = home {
             variables.push(variable);
@@ -345,7 +357,14 @@ impl Pass for Promote {
             _ => return None,
         };
         if inst.op == Op::Variable {
-            self.settle(copy, Root::Variable(id), Name(inst.immediate))?;
+            let home = self.settle(copy, Root::Variable(id), Name(inst.immediate))?;
+            for note in copy.source.notes.between(id.next(), id.next().next()) {
+                if let Fact::Holds(watched, place) = note.fact
+                    && place == pointer
+                {
+                    self.watch(copy, home, watched);
+                }
+            }
         }
         let (home, path) = self.locate(copy, pointer)?;
         match (inst.op, home) {

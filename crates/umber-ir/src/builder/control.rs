@@ -383,6 +383,7 @@ impl Builder<'_> {
     }
 
     fn flatten(&mut self, frame: &Frame, condition: Value, join: &Join, disputed: &[usize]) {
+        self.doubt_notes_after(frame.opener);
         for id in frame.opener.until(frame.last_marker.next()) {
             if self.function[id].op.is(Traits::STRUCTURE) {
                 self.function.erase(id);

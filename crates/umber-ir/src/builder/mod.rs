@@ -11,6 +11,7 @@ mod convert;
 mod known_bits;
 mod lanes;
 mod logic;
+mod notes;
 mod variables;
 
 use std::hash::BuildHasher;
@@ -79,6 +80,8 @@ pub struct Builder<'a> {
     numbered: HashTable<(u32, InstId)>,
     frames: Vec<control::Frame>,
     variables: variables::Variables,
+    /// By variable, and empty unless a debugger is to be told of any.
+    watched: Vec<Option<crate::Watched>>,
 }
 
 impl<'a> Builder<'a> {
@@ -109,6 +112,7 @@ impl<'a> Builder<'a> {
             numbered: HashTable::with_capacity(insts / 2),
             frames: Vec::new(),
             variables: variables::Variables::default(),
+            watched: Vec::new(),
         }
     }
 

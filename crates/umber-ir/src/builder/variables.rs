@@ -186,5 +186,6 @@ impl Builder<'_> {
             self.variables.trail.push((variable, *state));
         }
         *state = State { value, depth };
+        self.note_if_watched(variable, value);
     }
 }

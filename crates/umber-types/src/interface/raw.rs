@@ -2,7 +2,7 @@
 
 use umber_base::Name;
 
-use crate::{ConstId, FunctionId, GlobalId};
+use crate::{ConstId, FunctionId, GlobalId, LayoutRule, TypeId};
 
 #[derive(Clone, Debug, Default)]
 pub struct RawSpirv {
@@ -13,6 +13,10 @@ pub struct RawSpirv {
     /// The functions that instructions take as operands, which therefore stay functions.
     pub callbacks: Vec<FunctionId>,
     pub decorations: Vec<(GlobalId, RawMark)>,
+    /// Each with a struct and the index of its member.
+    pub member_decorations: Vec<(TypeId, u32, RawMark)>,
+    /// The workgroup's globals that are blocks with a layout. All are views of the same memory.
+    pub shared_blocks: Vec<(GlobalId, LayoutRule)>,
 }
 
 /// A decoration or an execution mode.
