@@ -1,0 +1,18 @@
+//! The container that holds a Direct3D shader: a table of tagged parts under a digest.
+//!
+//! [`build`] makes one and [`Container::parse`] reads one. Whatever is read may come from any
+//! compiler or from a damaged file, so each offset is checked and a fault is a [`Malformed`].
+//!
+//! This crate is internal to umber, and has no stable interface.
+
+mod bytes;
+mod container;
+mod digest;
+mod features;
+mod program;
+
+pub use self::bytes::Malformed;
+pub use self::container::{Container, Tag, build};
+pub use self::digest::{ShaderHash, digest, md5};
+pub use self::features::{feature_info, feature_names};
+pub use self::program::{Program, ShaderKind};
