@@ -15,6 +15,7 @@ mod flow;
 pub use constexpr::{Checked, Comparison, Evaluate, FoldedOnly, NoValue, failed_assertion};
 pub use flow::warn_of_unwritten;
 use umber_base::{IdVec, List, Name, Pool, Span, define_id};
+pub use umber_types::Passing;
 use umber_types::{ConstId, FunctionId, GlobalId, Hint, Interface, LaneList, Op, OpFlags, TypeId};
 
 define_id!(pub ExprId);
@@ -54,17 +55,6 @@ pub struct Function {
 pub struct Parameter {
     pub local: LocalId,
     pub passing: Passing,
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub enum Passing {
-    In,
-    /// Copied to the argument's place after the call, from left to right.
-    Out,
-    InOut,
-    /// The parameter is the argument's place itself. An argument without an address goes through
-    /// a temporary, which is copied back if the argument is a place and the callee may write it.
-    Place,
 }
 
 #[derive(Clone, Copy, Debug)]

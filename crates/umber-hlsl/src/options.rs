@@ -43,6 +43,12 @@ pub struct Options {
     pub packing: Packing,
     /// The rules of Direct3D that DXC doesn't enforce for SPIR-V give warnings, not errors.
     pub lenient: bool,
+    /// Each `-exports`, as it was written.
+    pub exports: Vec<String>,
+    /// `-export-shaders-only`.
+    pub export_shaders_only: bool,
+    /// A library offers each function that isn't `static`: `-default-linkage external`, or `lib_6_x`.
+    pub external_linkage: bool,
 }
 
 /// Which functions become entry points.

@@ -32,6 +32,9 @@ immediates! {
     /// How floats fit into a `u32`, the first lane lowest.
     Packing { Half2, Unorm2, Snorm2, Unorm4, Snorm4, }
 
+    /// What becomes of an integer that doesn't fit in a byte. The order is DXIL's.
+    Narrowing { Wrap, ClampUnsigned, ClampSigned, }
+
     Granularity { Any, Coarse, Fine, }
 
     Atomic { Add, And, Or, Xor, Min, Max, Exchange,

@@ -223,6 +223,10 @@ operations! {
     Pack "pack" Special [];
     /// [u32] to a float vector, likewise.
     Unpack "unpack" Special [];
+    /// [four integers of 16 or 32 bits] to the bytes of a `u32`, as the immediate's `Narrowing` says.
+    PackBytes "pack_bytes" Special [];
+    /// [u32] to four integers of 16 or 32 bits, its bytes, extended by the result's sign.
+    UnpackBytes "unpack_bytes" Special [];
     /// Its operand. What that is computed from is `PRECISE`.
     Precise "precise" Special [FREE];
     /// Its operand. A handle that is chosen by it is `NON_UNIFORM`.
@@ -273,6 +277,11 @@ operations! {
     Dot "dot" Reduce(2, NUMBER) [COMMUTES];
     /// [u32, u32]: the dot product of their bytes, which are signed if the result is `i32`.
     DotBytes "dot_bytes" Special [COMMUTES];
+    /// [two `f16`, two `f16`, f32]: the dot product plus the last, as `f32`.
+    DotHalves "dot_halves" Special [COMMUTES];
+    /// [reference, source, sum]: adds how far each byte of the source is from that of the reference,
+    /// unless that is zero.
+    ByteDistance "byte_distance" Same(3, UNSIGNED) [LANEWISE];
     Length "length" Reduce(1, FLOAT) [GUARDED];
     Distance "distance" Reduce(2, FLOAT) [COMMUTES GUARDED];
     Normalize "normalize" Same(1, FLOAT) [GUARDED];
@@ -326,6 +335,8 @@ operations! {
     Dereference "dereference" Special [FREE];
     /// [pointer]
     Load "load" Special [READS];
+    /// [pointer into a structured or byte buffer]: a tuple of a `u32` status and the value.
+    LoadWithStatus "load_with_status" Special [READS];
     /// [pointer, value]
     Store "store" Special [WRITES];
     /// [buffer]: the `u32` length of the run-time array that ends its block.
@@ -347,8 +358,12 @@ operations! {
     Sample "sample" Special [GUARDED DERIVATIVE];
     /// As `Sample`, with `LOD` or `GRADIENTS`.
     SampleExplicit "sample_explicit" Special [GUARDED];
-    /// [sampled image, coordinate, ...], with `COMPONENT` or `COMPARE`.
+    /// [sampled image, coordinate, ...], with `COMPONENT` or `COMPARE`; for DXIL, also with both.
     Gather "gather" Special [GUARDED];
+    /// [sampled image of unsigned integers, coordinate, ...]: the bits of four whole texels.
+    GatherRaw "gather_raw" Special [GUARDED];
+    /// [feedback image, sampled image, coordinate, ...]: records what such a `Sample` would read.
+    WriteFeedback "write_feedback" Special [WRITES];
     /// [image that is not storage, integer coordinate, ...]. A subpass input's coordinate is zero.
     Fetch "fetch" Special [GUARDED];
     /// [storage image, integer coordinate, ...]
@@ -360,6 +375,10 @@ operations! {
     /// [image]: a `u32`.
     ImageLevels "image_levels" Special [GUARDED];
     ImageSamples "image_samples" Special [GUARDED];
+    /// How many samples a pixel of the render target has, as `u32`.
+    TargetSamples "target_samples" Special [GUARDED];
+    /// [image?, sample: i32]: two `f32`, its place from the pixel's centre. Without an image, in the render target.
+    SamplePosition "sample_position" Special [GUARDED];
     /// [sampled image, coordinate without a layer]: two `f32`, the level clamped and unclamped.
     ImageLod "image_lod" Special [GUARDED DERIVATIVE];
     /// [status: u32]: whether each texel of a `STATUS` access was mapped.
@@ -441,6 +460,8 @@ operations! {
     Print "print" Special [WRITES];
     /// [condition]. Only the virtual machine checks it, so it is left out unless folding is off.
     Assert "assert" Special [WRITES];
+    /// [argument...]: as `Call`, of the interface's import that the immediate names.
+    CallLinked "call_linked" Special [READS WRITES CONVERGENT];
     /// A `u64`. The immediate is 0 for the wave's clock and 1 for the device's.
     Clock "clock" Special [READS WRITES];
     /// [operand...]: the SPIR-V instruction that the immediate's `RawId` names. It may read and

@@ -74,6 +74,8 @@ pub struct Member {
     pub ty: TypeId,
     pub span: Span,
     pub matrix: Option<MatrixStorage>,
+    /// It was declared as `float1` or the like, or as an array of them. Only reflection cares.
+    pub is_one_lane_vector: bool,
     /// A byte offset that the source asked for.
     pub offset: Option<u32>,
     /// What is stored to it is computed exactly as written.
@@ -87,6 +89,7 @@ impl Member {
             ty,
             span: Span::NONE,
             matrix: None,
+            is_one_lane_vector: false,
             offset: None,
             precise: false,
         }

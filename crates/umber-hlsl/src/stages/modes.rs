@@ -128,7 +128,6 @@ impl Checker<'_> {
                 self.check_threads(it, entry.stage)?;
             }
             Key::WaveSize => modes.wave_size = Some(self.wave_size(it)?),
-            Key::RootSignature => modes.root_signature = Some((it.text(), it.span)),
             Key::EarlyDepthStencil => modes.flags |= ModeFlags::EARLY_TESTS,
             Key::EarlyAndLateTests => modes.flags |= ModeFlags::EARLY_AND_LATE_TESTS,
             Key::PostDepthCoverage => modes.flags |= ModeFlags::POST_DEPTH_COVERAGE,

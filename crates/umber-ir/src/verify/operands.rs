@@ -9,6 +9,7 @@ use umber_types::{
 use crate::{Function, InstId, Module, Value};
 
 const U32: TypeId = TypeId::U32;
+const HALF2: TypeId = TypeId::of(Scalar::F16, 2);
 const BALLOT: TypeId = TypeId::of(Scalar::U32, 4);
 
 pub(super) fn fit(module: &Module, types: &Types, function: &Function, id: InstId) -> bool {
@@ -152,6 +153,10 @@ impl Special<'_> {
             Op::Ldexp => self.operands == [ty, ty.with_scalar(Scalar::I32)] && is_float,
             Op::Inverse => self.operands == [ty] && self.matrix(ty).is_some_and(|it| it.0 == it.1),
             Op::DotBytes => takes!(self, [U32, U32] if is_index(ty)),
+            Op::PackBytes => takes!(self, [from] if is(from, ScalarKinds::INTEGER)
+                && from.lanes() == 4 && ty == U32),
+            Op::UnpackBytes => takes!(self, [U32] if is_integer && ty.lanes() == 4),
+            Op::DotHalves => self.operands == [HALF2, HALF2, ty] && ty == TypeId::F32,
             Op::Refract => self.operands == [ty, ty, ty.with_lanes(1)] && is_float,
             Op::MatrixProduct => takes!(self, [a, b] if self.is_product(a, b)),
             Op::Transpose => takes!(self, [matrix] if self.matrix(matrix)
@@ -222,6 +227,8 @@ impl Special<'_> {
             Op::Dereference => takes!(self, [address] if matches!(self.types[address],
                 Type::DevicePointer { pointee: target, .. } if Some(target) == pointee)),
             Op::Load => takes!(self, [pointer] if self.pointee(pointer) == Some(ty)),
+            Op::LoadWithStatus => takes!(self, [pointer] if self.part(ty, Some(0)) == Some(U32)
+                && self.pointee(pointer) == self.part(ty, Some(1))),
             Op::Store => takes!(self, [pointer, value] if self.pointee(pointer) == Some(value)),
             Op::Atomic => takes!(self, [pointer, ref values @ ..] if {
                 let compares = Atomic::from_immediate(self.immediate) == Atomic::CompareExchange;
@@ -263,12 +270,14 @@ impl Special<'_> {
             Op::ImageOf => {
                 self.image(true).is_some() && matches!(self.types[self.ty], Type::Image(_))
             }
-            Op::Sample | Op::SampleExplicit | Op::Gather | Op::ImageLod => {
+            Op::Sample | Op::SampleExplicit | Op::Gather | Op::GatherRaw | Op::ImageLod => {
                 self.image(true).is_some() && self.has_announced(2) && at(ScalarKinds::FLOAT)
             }
             Op::Fetch => storage == Some(false) && is_texel_access(2),
             Op::ImageRead => storage == Some(true) && is_texel_access(2),
             Op::ImageWrite => storage == Some(true) && is_texel_access(3),
+            Op::WriteFeedback => storage == Some(true) && self.has_announced(3),
+            Op::SamplePosition => takes!(self, [TypeId::I32] | [_, TypeId::I32]),
             Op::TexelAt => storage == Some(true) && at(ScalarKinds::INTEGER),
             Op::ImageSize | Op::ImageLevels | Op::ImageSamples => {
                 storage.is_some() && self.ty.scalar() == Some(Scalar::U32)

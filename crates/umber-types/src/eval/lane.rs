@@ -88,6 +88,11 @@ fn integer(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<i128> {
         Op::Shr => a >> shift()?,
         Op::BitReverse => (operands[0].reverse_bits() >> (64 - width)).into(),
         Op::BitCount => operands[0].count_ones().into(),
+        Op::ByteDistance => {
+            let [reference, source, _] = operands.map(u64::to_le_bytes);
+            let pairs = reference.into_iter().zip(source).filter(|pair| pair.0 != 0);
+            pairs.fold(c, |sum, (a, b)| sum + i128::from(a.abs_diff(b)))
+        }
         Op::FindLsb if a == 0 => -1,
         Op::FindLsb => a.trailing_zeros().into(),
         Op::FindMsb => a.max(!a).checked_ilog2().map_or(-1, i128::from),

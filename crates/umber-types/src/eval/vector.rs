@@ -3,7 +3,7 @@
 use std::array;
 
 use super::lane::{clamp, lane, round};
-use crate::{Lanes, Op, Packing, Scalar, Traits, TypeId};
+use crate::{Lanes, Narrowing, Op, Packing, Scalar, Traits, TypeId};
 
 /// A scalar or a vector. The lanes that it lacks are zero.
 #[derive(Clone, Copy, Debug)]
@@ -64,14 +64,11 @@ pub fn vector(op: Op, ty: TypeId, immediate: u32, operands: &[Operand]) -> Optio
             let mask = (((1u128 << width) - 1) << offset) as u64;
             array::from_fn(|n| value.lanes[n] & !mask | field.lanes[n] << offset & mask)
         }
+        (Op::PackBytes, _) => one(pack_bytes(Narrowing::from_immediate(immediate), first)),
+        (Op::UnpackBytes, _) => array::from_fn(|n| byte(first, n, to) as u64),
         (Op::DotBytes, [a, b]) => {
-            let byte = if to.is_signed() {
-                Scalar::I8
-            } else {
-                Scalar::U8
-            };
-            let part = |word: &Operand, n: u32| byte.to_i128(word.lanes[0] >> (8 * n) & 0xff);
-            one((0..4).map(|n| part(a, n) * part(b, n)).sum::<i128>() as u64)
+            let products = (0..4).map(|n| byte(a, n, to) * byte(b, n, to));
+            one(products.sum::<i128>() as u64)
         }
         (Op::Dot, [a, b]) if !to.is_float() => {
             let products = a.lanes.iter().zip(b.lanes).map(|(a, b)| a.wrapping_mul(b));
@@ -85,6 +82,24 @@ pub fn vector(op: Op, ty: TypeId, immediate: u32, operands: &[Operand]) -> Optio
     };
     lanes[count.into()..].fill(0);
     Some(lanes.map(|bits| bits & to.mask()))
+}
+
+/// A byte of a word, which is signed if `to` is.
+fn byte(word: &Operand, index: usize, to: Scalar) -> i128 {
+    let byte = word.lanes[0].to_le_bytes()[index];
+    match to.is_signed() {
+        true => (byte as i8).into(),
+        false => byte.into(),
+    }
+}
+
+fn pack_bytes(narrowing: Narrowing, values: &Operand) -> u64 {
+    let narrow = |bits| match (narrowing, values.scalar.to_i128(bits)) {
+        (Narrowing::Wrap, number) => number as u8,
+        (Narrowing::ClampUnsigned, number) => number.clamp(0, 255) as u8,
+        (Narrowing::ClampSigned, number) => number.clamp(-128, 127) as u8,
+    };
+    u32::from_le_bytes(values.lanes.map(narrow)).into()
 }
 
 /// The offset and the width of a field that lies in the scalar. An empty one is at zero.
@@ -153,6 +168,7 @@ fn length(a: Numbers) -> f64 {
 fn geometry(op: Op, [a, b, c]: [Numbers; 3]) -> Option<Numbers> {
     Some(match op {
         Op::Dot => [dot(a, b); 4],
+        Op::DotHalves => [dot(a, b) + c[0]; 4],
         Op::Length => [length(a); 4],
         Op::Distance => [length(array::from_fn(|n| a[n] - b[n])); 4],
         Op::Normalize => a.map(|number| number / length(a)),

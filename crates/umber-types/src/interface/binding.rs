@@ -16,11 +16,26 @@ pub struct Resource {
     pub format: Option<ImageFormat>,
     /// Its texel was declared with a 32-bit `half`, from which a 16-bit format follows.
     pub has_half_texels: bool,
+    pub texels: Texels,
+    /// Of a multisampled image, if its type gives their number; or zero.
+    pub samples: u32,
     /// An image and a sampler that both say so, and have the same binding, are one descriptor.
     pub combined: bool,
     pub origin: Origin,
     /// Its type as the source spells it, for reflection; or empty.
     pub type_name: Name,
+}
+
+/// What an image's texels are, beyond their scalar.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+pub enum Texels {
+    #[default]
+    Plain,
+    Unorm,
+    Snorm,
+    /// Only `WriteFeedback` reaches these two.
+    MinMipFeedback,
+    RegionFeedback,
 }
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]

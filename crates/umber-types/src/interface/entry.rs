@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use umber_base::{Name, Span};
 
-use crate::{ConstId, FunctionId, GlobalId};
+use crate::{ConstId, FunctionId, GlobalId, RootSignature};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Stage {
@@ -73,6 +73,8 @@ impl Stage {
 #[derive(Clone, Debug)]
 pub struct EntryPoint {
     pub name: Name,
+    /// In a DXIL library, what a linker calls it.
+    pub link_name: Name,
     pub span: Span,
     pub stage: Stage,
     /// It has no parameters and no result: it reads and writes globals.
@@ -89,6 +91,7 @@ impl EntryPoint {
     pub fn new(name: Name, span: Span, stage: Stage, function: FunctionId) -> Self {
         Self {
             name,
+            link_name: name,
             span,
             stage,
             function,
@@ -109,7 +112,7 @@ pub struct Modes {
     pub depth: Option<Promise>,
     /// Likewise for the stencil reference of front faces, and of back faces.
     pub stencil: [Option<Promise>; 2],
-    /// What a geometry shader takes, or a tessellator's domain.
+    /// What a geometry shader takes, unless that is a patch; or a tessellator's domain.
     pub input: Option<Primitive>,
     /// What a geometry or mesh shader makes.
     pub output: Option<Primitive>,
@@ -121,8 +124,8 @@ pub struct Modes {
     /// How often a geometry shader runs for each primitive.
     pub instances: Option<u32>,
     pub max_tess_factor: Option<f32>,
-    /// The text of its root signature, and where that is.
-    pub root_signature: Option<(Name, Span)>,
+    /// Only for DXIL.
+    pub root_signature: Option<RootSignature>,
 }
 
 bitflags! {

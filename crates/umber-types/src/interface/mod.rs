@@ -5,13 +5,15 @@
 
 mod binding;
 mod entry;
+mod library;
+mod notes;
 mod raw;
 mod varying;
 
 use bitflags::bitflags;
 use umber_base::{IdVec, Name, Span, define_id};
 
-pub use self::{binding::*, entry::*, raw::*, varying::*};
+pub use self::{binding::*, entry::*, library::*, notes::*, raw::*, varying::*};
 use crate::{ConstId, Space, TypeId};
 
 define_id!(pub GlobalId);
@@ -23,6 +25,13 @@ pub struct Interface {
     pub entry_points: Vec<EntryPoint>,
     /// The functions that a library offers to a linker.
     pub exports: Vec<FunctionId>,
+    /// For DXIL, one for each of `exports`.
+    pub prototypes: Vec<Prototype>,
+    /// The functions that a library calls and leaves to a linker.
+    pub imports: Vec<Prototype>,
+    pub subobjects: Vec<Subobject>,
+    /// For DXIL, of the structs that have more to them than their types say.
+    pub struct_notes: Vec<StructNote>,
     /// Each specialization constant that was declared.
     pub specializations: Vec<ConstId>,
     pub raw: RawSpirv,
@@ -143,6 +152,10 @@ impl Interface {
             .flat_map(|entry| std::iter::once(&mut entry.function).chain(&mut entry.patch_function))
             .chain(&mut self.exports)
             .chain(&mut self.raw.callbacks)
+    }
+
+    pub fn struct_note(&self, ty: TypeId) -> Option<&StructNote> {
+        self.struct_notes.iter().find(|note| note.ty == ty)
     }
 
     /// The input that code reads a system value from, outside any signature. It is made once.

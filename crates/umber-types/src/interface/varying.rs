@@ -3,7 +3,7 @@
 use bitflags::bitflags;
 use umber_base::{Name, Names};
 
-use crate::GlobalId;
+use crate::{GlobalId, MatrixStorage};
 
 /// One element of a stage's signature, or a system value that an intrinsic reads.
 ///
@@ -24,6 +24,10 @@ pub struct Varying {
     /// Which of two colours it is, in dual-source blending.
     pub index: Option<u32>,
     pub interpolation: Interpolation,
+    /// If it was declared as a matrix or an array of them. Direct3D gives each stored vector a row.
+    pub matrix: Option<MatrixStorage>,
+    /// In an array of structs, the same member of the struct before. Direct3D makes those one element.
+    pub follows: Option<GlobalId>,
     pub rate: Rate,
     /// The geometry stream that it goes to.
     pub stream: u8,

@@ -173,6 +173,9 @@ impl Compiler<'_> {
                 | Op::BitInsert
                 | Op::Dot
                 | Op::DotBytes
+                | Op::DotHalves
+                | Op::PackBytes
+                | Op::UnpackBytes
                 | Op::Length
                 | Op::Distance
                 | Op::Normalize
