@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-use crate::{Span, limits};
+use crate::{Code, Span, limits};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Severity {
@@ -22,6 +22,8 @@ pub struct Diagnostic {
     pub severity: Severity,
     /// What `-Wno-NAME` calls a warning; empty for an error.
     pub group: &'static str,
+    /// If none is given, it gets [`Diagnostics::phase`] when it is reported.
+    pub code: Option<Code>,
     pub span: Span,
     pub message: String,
     pub notes: Vec<Note>,
@@ -32,6 +34,7 @@ impl Diagnostic {
         Self {
             severity: Severity::Error,
             group: "",
+            code: None,
             span,
             message: message.into(),
             notes: Vec::new(),
@@ -48,7 +51,14 @@ impl Diagnostic {
 
     /// For valid input that umber can't compile, and never for wrong input.
     pub fn unsupported(span: Span, what: impl Display) -> Self {
-        Self::error(span, format!("{what} is not supported yet"))
+        Self::error(span, format!("{what} is not supported yet")).with_code(Code::Unsupported)
+    }
+
+    pub fn with_code(self, code: Code) -> Self {
+        Self {
+            code: Some(code),
+            ..self
+        }
     }
 
     pub fn with_note(mut self, span: Span, message: impl Into<String>) -> Self {
@@ -71,12 +81,15 @@ pub struct Reported;
 pub struct Diagnostics {
     list: Vec<Diagnostic>,
     errors: usize,
+    /// The code of what is reported without one.
+    pub phase: Option<Code>,
 }
 
 impl Diagnostics {
     /// Errors past [`limits::ERRORS`] are counted but not kept.
     #[cold]
-    pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
+    pub fn report(&mut self, mut diagnostic: Diagnostic) -> Reported {
+        diagnostic.code = diagnostic.code.or(self.phase);
         self.errors += usize::from(diagnostic.severity == Severity::Error);
         if self.errors <= limits::ERRORS {
             self.list.push(diagnostic);
@@ -86,6 +99,11 @@ impl Diagnostics {
 
     pub fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
         self.report(Diagnostic::error(span, message))
+    }
+
+    /// An error with a code of its own.
+    pub fn coded(&mut self, code: Code, span: Span, message: impl Into<String>) -> Reported {
+        self.report(Diagnostic::error(span, message).with_code(code))
     }
 
     pub fn warning(&mut self, group: &'static str, span: Span, message: impl Into<String>) {

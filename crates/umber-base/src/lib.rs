@@ -3,6 +3,7 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod code;
 mod diagnostic;
 mod id;
 pub mod limits;
@@ -11,6 +12,7 @@ mod source;
 mod span;
 mod spelling;
 
+pub use code::Code;
 pub use diagnostic::{Diagnostic, Diagnostics, Note, Reported, Severity};
 pub use id::{Id, IdVec, List, Pool};
 pub use name::{Name, NameMap, Names};

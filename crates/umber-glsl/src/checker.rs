@@ -175,7 +175,17 @@ impl<'a> Checker<'a> {
             }
             _ => format!("expected {what}, found `{text}`"),
         };
-        self.fail(token.span, message)
+        self.fail_as(umber_base::Code::Syntax, token.span, message)
+    }
+
+    #[cold]
+    pub fn fail_as<T>(
+        &mut self,
+        code: umber_base::Code,
+        span: Span,
+        message: String,
+    ) -> Checked<T> {
+        Err(self.diagnostics.coded(code, span, message))
     }
 
     #[cold]
@@ -216,7 +226,7 @@ impl<'a> Checker<'a> {
     pub fn nested<T>(&mut self, parse: impl FnOnce(&mut Self) -> Checked<T>) -> Checked<T> {
         if self.depth == limits::NESTING_DEPTH {
             let message = format!("this nests past the limit of {}", limits::NESTING_DEPTH);
-            return self.fail(self.peek().span, message);
+            return self.fail_as(umber_base::Code::Limit, self.peek().span, message);
         }
         self.depth += 1;
         let result = parse(self);

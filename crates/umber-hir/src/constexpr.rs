@@ -71,7 +71,7 @@ pub fn failed_assertion(
     if let Some(message) = message {
         text += &format!(": {message}");
     }
-    let error = Diagnostic::error(span, text);
+    let error = Diagnostic::error(span, text).with_code(umber_base::Code::StaticAssertion);
     let Some(it) = comparison else {
         return error;
     };

@@ -32,6 +32,7 @@ use crate::survey::Survey;
 
 /// One level of the source's nesting can be several of the HIR's.
 const DEEPEST: u32 = 4 * limits::NESTING_DEPTH;
+const TOO_DEEP: &str = "this is nested too deeply";
 
 /// The functions that the roots reach, each after those that it calls.
 pub fn lower(
@@ -143,6 +144,9 @@ impl<'a> Lowerer<'a> {
 
     fn finish(self, name: Name, span: Span, result: Value) -> Result<ir::Function, Diagnostic> {
         match self.error {
+            Some((span, TOO_DEEP)) => {
+                Err(Diagnostic::error(span, TOO_DEEP).with_code(umber_base::Code::Limit))
+            }
             Some((span, message)) => Err(Diagnostic::error(span, message)),
             None => Ok(self.builder.finish(name, span, result)),
         }
@@ -157,7 +161,7 @@ impl<'a> Lowerer<'a> {
     /// Each recursion goes through here, so that the stack's depth has a bound.
     fn nested<T>(&mut self, lower: impl FnOnce(&mut Self) -> T) -> Option<T> {
         if self.depth == DEEPEST {
-            self.fail("this is nested too deeply", TypeId::VOID);
+            self.fail(TOO_DEEP, TypeId::VOID);
             return None;
         }
         self.depth += 1;

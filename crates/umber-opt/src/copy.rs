@@ -281,7 +281,8 @@ impl<'a> Copier<'a> {
 
     pub(crate) fn fail(&mut self, problem: String) {
         if !std::mem::replace(&mut self.has_failed, true) {
-            self.diagnostics.error(self.builder.span, problem);
+            self.diagnostics
+                .coded(umber_base::Code::Limit, self.builder.span, problem);
         }
         self.op(Op::Unreachable, umber_types::TypeId::VOID, 0, &[]);
     }

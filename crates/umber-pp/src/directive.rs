@@ -5,7 +5,7 @@
 
 use std::ops::Range;
 
-use umber_base::Span;
+use umber_base::{Code, Span};
 
 use crate::expand::unquote;
 use crate::lexer::unspliced;
@@ -34,7 +34,7 @@ impl Preprocessor<'_> {
             Include => self.include(operands, span),
             Line if self.options.glsl.is_some() => self.glsl_line(operands),
             Line => self.line(operands),
-            Error => self.error(span, self.message("#error", operands)),
+            Error => self.error_as(Code::ErrorDirective, span, self.message("#error", operands)),
             Warning => {
                 let message = self.message("#warning", operands);
                 self.diagnostics.warning("#warnings", span, message);

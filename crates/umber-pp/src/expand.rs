@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use umber_base::{Diagnostic, List, Span, limits};
+use umber_base::{Code, Diagnostic, List, Span, limits};
 
 use crate::define::{Form, MacroId, Part, Role};
 use crate::lexer::{spelled, token_at};
@@ -202,7 +202,11 @@ impl Preprocessor<'_> {
     pub(crate) fn enter_argument(&mut self, call: Span) -> bool {
         let limit = limits::NESTING_DEPTH;
         if self.argument_depth == limit {
-            self.fatal(call, format!("macro calls nest past the limit of {limit}"));
+            self.fatal_as(
+                Code::Limit,
+                call,
+                format!("macro calls nest past the limit of {limit}"),
+            );
             return false;
         }
         self.argument_depth += 1;

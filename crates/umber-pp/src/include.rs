@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use umber_base::{FileId, SourceFile, Span, limits};
+use umber_base::{Code, FileId, SourceFile, Span, limits};
 
 use crate::lexer::skip_space;
 use crate::preprocessor::{Cursor, Preprocessor};
@@ -62,8 +62,12 @@ impl Preprocessor<'_> {
         match self.open(&header) {
             Ok(Some(file)) if self.is_needless(&file) => {}
             Ok(Some(file)) => self.enter(file, span),
-            Ok(None) => self.fatal(span, format!("can't find the file `{}`", header.name)),
-            Err(message) => self.fatal(span, message),
+            Ok(None) => self.fatal_as(
+                Code::Include,
+                span,
+                format!("can't find the file `{}`", header.name),
+            ),
+            Err(message) => self.fatal_as(Code::Include, span, message),
         }
     }
 
@@ -143,11 +147,11 @@ impl Preprocessor<'_> {
         self.inclusions += 1;
         if self.open_files.len() > limits::INCLUDE_DEPTH {
             let message = format!("includes nest past the limit of {}", limits::INCLUDE_DEPTH);
-            return self.fatal(included_at, message);
+            return self.fatal_as(Code::Limit, included_at, message);
         }
         if self.inclusions > limits::INCLUSIONS {
             let message = format!("files are included more than {} times", limits::INCLUSIONS);
-            return self.fatal(included_at, message);
+            return self.fatal_as(Code::Limit, included_at, message);
         }
         // A first reading is bounded by the file's size. Further ones count roughly as they cost.
         let is_repeated = self.known_files.contains_key(&Arc::as_ptr(&file));

@@ -7,7 +7,7 @@ use std::ops::Range;
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostics, FileId, Name, Names, Sources, Span, limits};
+use umber_base::{Code, Diagnostics, FileId, Name, Names, Sources, Span, limits};
 
 use crate::define::{MacroId, Macros};
 use crate::expand::Argument;
@@ -247,15 +247,23 @@ impl<'a> Preprocessor<'a> {
 
     /// Reports an error, unless it can only be an echo of a fatal one.
     pub fn error(&mut self, span: Span, message: impl Into<String>) {
+        self.error_as(Code::Preprocessor, span, message);
+    }
+
+    pub fn error_as(&mut self, code: Code, span: Span, message: impl Into<String>) {
         if !self.output.truncated {
-            self.diagnostics.error(span, message);
+            self.diagnostics.coded(code, span, message);
         }
     }
 
     /// Reports an error and ends the run: nothing more is expanded, obeyed or read from a file.
-    #[cold]
     pub fn fatal(&mut self, span: Span, message: impl Into<String>) {
-        self.error(span, message);
+        self.fatal_as(Code::Preprocessor, span, message);
+    }
+
+    #[cold]
+    pub fn fatal_as(&mut self, code: Code, span: Span, message: impl Into<String>) {
+        self.error_as(code, span, message);
         self.output.truncated = true;
         self.cursor.text.start = self.cursor.text.end;
     }
@@ -274,6 +282,6 @@ impl<'a> Preprocessor<'a> {
     pub fn too_large(&mut self, span: Span) {
         let limit = limits::TOKENS;
         let message = format!("macros and includes expand past the limit of {limit} tokens");
-        self.fatal(span, message);
+        self.fatal_as(Code::Limit, span, message);
     }
 }

@@ -152,7 +152,7 @@ impl Problem {
             Self::Memory(most) => format!("this needs more than {most} bytes"),
             Self::NotConstant(what) => format!("a constant expression can't use {what}"),
         };
-        Diagnostic::error(span, message)
+        Diagnostic::error(span, message).with_code(umber_base::Code::Evaluation)
     }
 }
 

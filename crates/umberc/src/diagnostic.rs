@@ -1,6 +1,6 @@
 //! Errors and warnings as data, with their places worked out.
 
-use umber_base::{Names, Origin, Sources, Span};
+use umber_base::{Code, Names, Origin, Sources, Span};
 
 /// Of a longer chain of macros, only the ends are told.
 const TRAIL_END: usize = 3;
@@ -32,6 +32,9 @@ pub enum Severity {
 pub struct Diagnostic {
     /// Whether it is an error.
     pub severity: Severity,
+    /// What kind it is, such as `source.unknown-name` or `warning.conversion`. A later release may
+    /// add a dot and a word to a code, and changes it in no other way.
+    pub code: String,
     /// One line for people. Its words may change in any release.
     pub message: String,
     /// `None` if it is about the job as a whole.
@@ -132,6 +135,10 @@ impl Diagnostic {
             severity: match inner.severity {
                 umber_base::Severity::Warning => Severity::Warning,
                 umber_base::Severity::Error => Severity::Error,
+            },
+            code: match inner.group {
+                "" => inner.code.unwrap_or(Code::Job).name().into(),
+                group => format!("warning.{group}"),
             },
             message: inner.message,
             place: Place::of(inner.span, sources),

@@ -149,6 +149,7 @@ impl Compilation<'_> {
             .map(|(file, stage)| self.shader(glsl, file, stage))
             .collect();
         let mut shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
+        self.diagnostics.phase = Some(umber_base::Code::Link);
         if shaders.len() > 1 {
             umber_glsl::link(&shaders, &self.types, &self.names, &mut self.diagnostics);
             self.diagnostics.check()?;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::fmt::Write;
 use std::path::Path;
 
-use umber_base::{Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
+use umber_base::{Code, Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
 use umber_ir::Folding;
 use umber_pp::{Pragma, Preprocessed};
 use umber_types::Types;
@@ -137,7 +137,9 @@ impl<'a> Compilation<'a> {
             diagnostics,
             ..
         } = self;
+        diagnostics.phase = Some(Code::Preprocessor);
         let tokens = umber_pp::preprocess(main, options, inputs, sources, names, diagnostics);
+        diagnostics.phase = Some(Code::Source);
         self.pragmas.clone_from(&tokens.pragmas);
         inputs.free_buffer();
         if settings.lists_includes {
@@ -187,6 +189,7 @@ impl<'a> Compilation<'a> {
         } = self;
         let module = umber_lower::lower(&hir, types, Folding::EXACT, diagnostics)?;
         drop(hir);
+        diagnostics.phase = Some(Code::Target);
         let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
             trace.finished(step);
             if settings.prints_ir {
@@ -236,7 +239,7 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn fail(&mut self, message: String) -> Reported {
-        self.diagnostics.error(Span::NONE, message)
+        self.diagnostics.coded(Code::Job, Span::NONE, message)
     }
 
     /// A slip such as `-Fo shader.hlsl` must not cost anyone their source.

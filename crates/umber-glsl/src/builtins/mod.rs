@@ -218,7 +218,8 @@ impl Checker<'_> {
     }
 
     fn no_overload<T>(&mut self, name: &str, arguments: &[Value], span: Span) -> Checked<T> {
-        self.fail(
+        self.fail_as(
+            umber_base::Code::Overload,
             span,
             format!("`{name}` doesn't take ({})", self.show_arguments(arguments)),
         )

@@ -54,12 +54,10 @@ impl Checker<'_> {
                     0 => format!("no function `{text}` takes ({list})"),
                     _ => format!("several functions `{text}` take ({list}) equally well"),
                 };
-                self.fail_with_note(
-                    name.span,
-                    message,
-                    self.hir.functions[latest].span,
-                    "one is declared here",
-                )
+                let error = umber_base::Diagnostic::error(name.span, message)
+                    .with_code(umber_base::Code::Overload)
+                    .with_note(self.hir.functions[latest].span, "one is declared here");
+                Err(self.diagnostics.report(error))
             }
         }
     }

@@ -232,7 +232,8 @@ impl Checker<'_> {
             return self.fail(name.span, format!("`{text}` {hint}"));
         }
         let mut error =
-            umber_base::Diagnostic::error(name.span, format!("`{text}` is not declared"));
+            umber_base::Diagnostic::error(name.span, format!("`{text}` is not declared"))
+                .with_code(umber_base::Code::UnknownName);
         let known = (1..self.names.count() as u32)
             .map(umber_base::Name)
             .filter(|&it| self.scopes.find(it).is_some());

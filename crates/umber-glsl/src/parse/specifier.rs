@@ -164,16 +164,14 @@ impl Checker<'_> {
     pub fn check_size(&mut self, ty: TypeId, span: Span) -> Checked {
         let facts = self.types.facts(ty);
         let (most, deepest) = (LARGEST, limits::NESTING_DEPTH);
-        self.ensure(
-            facts.scalars.max(facts.leaves) <= most,
-            span,
-            format_args!("this type is too large: the limit is {most} scalars"),
-        )?;
-        self.ensure(
-            facts.depth <= deepest,
-            span,
-            format_args!("this type nests past the limit of {deepest}"),
-        )
+        let message = if facts.scalars.max(facts.leaves) > most {
+            format!("this type is too large: the limit is {most} scalars")
+        } else if facts.depth > deepest {
+            format!("this type nests past the limit of {deepest}")
+        } else {
+            return Ok(());
+        };
+        self.fail_as(umber_base::Code::Limit, span, message)
     }
 
     /// From after the word `struct`.

@@ -72,7 +72,7 @@ impl Checker<'_> {
 
     fn require_few_leaves(&mut self, ty: Ty, span: Span) -> Checked<()> {
         if self.leaf_count(ty) > MOST_LEAVES {
-            return Err(self.error(
+            return Err(self.past_limit(
                 span,
                 format!("`{}` is too large to initialize", self.show(ty)),
             ));

@@ -116,7 +116,8 @@ impl Checker<'_> {
     #[cold]
     pub(super) fn give_up(&mut self, span: Span, message: &str) -> Reported {
         if !std::mem::replace(&mut self.gave_up, true) {
-            self.report_past_trials(Diagnostic::error(span, message));
+            let error = Diagnostic::error(span, message);
+            self.report_past_trials(error.with_code(umber_base::Code::Limit));
         }
         Reported
     }

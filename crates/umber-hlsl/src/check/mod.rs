@@ -166,6 +166,12 @@ impl<'a> Checker<'a> {
     }
 
     #[cold]
+    pub fn past_limit(&mut self, span: Span, message: impl Into<String>) -> Reported {
+        self.diagnostics
+            .coded(umber_base::Code::Limit, span, message)
+    }
+
+    #[cold]
     pub fn report(&mut self, diagnostic: Diagnostic) -> Reported {
         self.diagnostics.report(diagnostic)
     }

@@ -312,7 +312,8 @@ impl Checker<'_> {
                     .collect(),
             ),
         };
-        let mut error = Diagnostic::error(request.ident.span, message);
+        let mut error =
+            Diagnostic::error(request.ident.span, message).with_code(umber_base::Code::Overload);
         for &candidate in candidates.iter().take(8) {
             error = match candidate {
                 Overload::Function(id) => {

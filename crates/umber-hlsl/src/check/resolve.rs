@@ -357,7 +357,7 @@ impl Checker<'_> {
     pub(super) fn require_shallow(&mut self, ty: Ty, span: Span) -> Checked<()> {
         let lowered = self.lower(ty);
         if self.types.facts(lowered).depth > umber_base::limits::NESTING_DEPTH {
-            return Err(self.error(span, "this type is nested too deeply"));
+            return Err(self.past_limit(span, "this type is nested too deeply"));
         }
         Ok(())
     }

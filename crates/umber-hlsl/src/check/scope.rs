@@ -538,7 +538,8 @@ impl Checker<'_> {
             (_, Some(_)) => format!("`{text}` is not declared in that scope"),
             (_, None) => format!("`{text}` is not declared"),
         };
-        let mut error = Diagnostic::error(ident.span, message);
+        let mut error =
+            Diagnostic::error(ident.span, message).with_code(umber_base::Code::UnknownName);
         if let Some(meant) = self.likely_meant(scope, text) {
             error = error.with_help(format!("did you mean `{meant}`?"));
         }

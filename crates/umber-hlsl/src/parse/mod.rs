@@ -180,7 +180,8 @@ impl Parser<'_> {
     }
 
     fn error(&mut self, span: Span, message: impl Into<String>) -> Reported {
-        self.diagnostics.error(span, message)
+        self.diagnostics
+            .coded(umber_base::Code::Syntax, span, message)
     }
 
     /// Reports a feature that the language version lacks. Parsing goes on.
@@ -224,7 +225,10 @@ impl Parser<'_> {
     fn grow(&mut self, links: u32) -> Parse<()> {
         self.height += links;
         if self.height > limits::NESTING_DEPTH * LINKS_PER_LEVEL {
-            return Err(self.error(self.token.span, "this is nested too deeply"));
+            let (code, span) = (umber_base::Code::Limit, self.token.span);
+            return Err(self
+                .diagnostics
+                .coded(code, span, "this is nested too deeply"));
         }
         Ok(())
     }
