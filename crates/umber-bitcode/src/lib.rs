@@ -7,6 +7,9 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod codes;
 mod model;
+mod numbering;
+mod write;
 
 pub use model::*;

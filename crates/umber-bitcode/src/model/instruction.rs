@@ -233,3 +233,16 @@ pub struct Body {
     /// In the order of the ids, for those instructions that have one.
     pub locations: Vec<(InstructionId, Location)>,
 }
+
+impl Body {
+    pub fn attachments_of(&self, id: InstructionId) -> &[(InstructionId, MdKind, MdId)] {
+        let from = &self.attachments[self.attachments.partition_point(|entry| entry.0 < id)..];
+        &from[..from.iter().take_while(|entry| entry.0 == id).count()]
+    }
+
+    #[inline]
+    pub fn location(&self, id: InstructionId) -> Option<Location> {
+        let position = self.locations.binary_search_by_key(&id, |entry| entry.0);
+        Some(self.locations[position.ok()?].1)
+    }
+}

@@ -17,6 +17,8 @@ pub use instruction::{
 pub use metadata::{MdId, MdKind, Metadata, ToMetadata};
 pub use types::{Type, TypeId};
 
+pub(crate) use body::encode_alignment;
+
 use interner::Interner;
 use rustc_hash::FxHashMap;
 use umber_base::{IdVec, Name, Names, Pool, define_id};

@@ -54,6 +54,19 @@ pub enum Type {
     },
 }
 
+impl Type {
+    /// The pointee, the element or the result.
+    pub(crate) fn inner(self) -> Option<TypeId> {
+        match self {
+            Self::Pointer { pointee: inner, .. }
+            | Self::Array { element: inner, .. }
+            | Self::Vector { element: inner, .. }
+            | Self::Function { result: inner } => Some(inner),
+            _ => None,
+        }
+    }
+}
+
 impl Module {
     pub(super) fn add_basic_types(&mut self) {
         let special = [Type::Void, Type::Label, Type::Metadata];
