@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 use umber_base::{Diagnostic, Name, Span};
 use umber_types::{
-    Builtin, Contains, EntryPoint, GlobalId, Interpolation, Promise, Rate, Role, Scalar,
+    Builtin, Contains, EntryPoint, GlobalId, Interpolation, Majorness, Promise, Rate, Role, Scalar,
     ScalarKinds, Stage, Varying,
 };
 
@@ -163,13 +163,16 @@ impl Checker<'_> {
                     modifiers: variable.modifiers,
                     ..Variable::new(variable.ident, ty)
                 };
+                let first = walk.leaves.len();
                 (0..length).try_for_each(|index| {
                     walk.path.push(Step::Element(index));
                     let verdict =
                         self.flatten_part(walk, &element, &Attributes::default(), semantic);
                     walk.path.pop();
                     verdict
-                })
+                })?;
+                self.tie_members(&walk.leaves[first..], length);
+                Ok(())
             }
             (_, Some(semantic)) => self.flatten_leaf(walk, variable, attributes, semantic),
             (_, None) => {
@@ -178,6 +181,16 @@ impl Checker<'_> {
                     variable.ident.span,
                     format!("{name} needs a semantic to be {place}"),
                 ))
+            }
+        }
+    }
+
+    /// Has each leaf of an array of structs follow the same member of the struct before.
+    fn tie_members(&mut self, leaves: &[Leaf], length: u32) {
+        let later = &leaves[leaves.len() / length.max(1) as usize..];
+        for (leaf, before) in later.iter().zip(leaves) {
+            if let Some(varying) = self.hir.interface.globals[leaf.global].role.varying_mut() {
+                varying.follows.get_or_insert(before.global);
             }
         }
     }
@@ -289,11 +302,14 @@ impl Checker<'_> {
         }
         let varying = self.varying(walk.entry, port, variable, attributes, semantic)?;
         // For SPIR-V, DXC counts the parts of a struct and not their rows.
-        let counts_rows = varying.is_target || self.options.target != Target::Spirv;
-        let rows = if counts_rows {
-            self.types.facts(ty).locations
-        } else {
-            1
+        let facts = self.types.facts(ty);
+        let rows = match (self.options.target, varying.matrix) {
+            (Target::Spirv, _) if !varying.is_target => 1,
+            (Target::Spirv, _) | (_, None) => facts.locations,
+            (_, Some(matrix)) => facts.leaves.saturating_mul(match matrix.major {
+                Majorness::Column => matrix.columns.into(),
+                Majorness::Row => matrix.rows.into(),
+            }),
         };
         next.index = next.index.saturating_add(rows);
 
@@ -393,6 +409,7 @@ impl Checker<'_> {
             interpolation: self.interpolation(port, variable, builtin)?,
             rate: port.rate(builtin),
             stream: port.stream,
+            matrix: self.matrix_storage(variable.qualified()),
             ..Varying::default()
         };
         if let Some(row) = system {

@@ -171,22 +171,20 @@ impl Checker<'_> {
         };
         let position = self.global_node(position, Ty::lanes(Scalar::Float, 4), span);
         let name = self.names.intern("SV_ClipDistance");
-        let ty = self.array_of(Ty::FLOAT, planes.arguments.len() as u32);
-        let varying = Varying {
-            semantic: name,
-            ..Varying::of(Builtin::ClipDistance)
-        };
-        let (id, distances) = self.global(
-            &Variable::new(Ident { name, span }, ty),
-            Role::Output(varying),
-        );
-        wrapper.entry.signature.push(id);
-        for (index, argument) in (0..).zip(&planes.arguments) {
-            if let Argument::Value(plane) = *argument {
-                let distance = self.op(Op::Dot, Ty::FLOAT, &[position, plane], span);
-                let place = self.part(distances, index, span);
-                self.copy(&mut wrapper.body, place, distance);
-            }
+        for (semantic_index, argument) in (0..).zip(&planes.arguments) {
+            let Argument::Value(plane) = *argument else {
+                continue;
+            };
+            let varying = Varying {
+                semantic: name,
+                semantic_index,
+                ..Varying::of(Builtin::ClipDistance)
+            };
+            let variable = Variable::new(Ident { name, span }, Ty::FLOAT);
+            let (id, place) = self.global(&variable, Role::Output(varying));
+            wrapper.entry.signature.push(id);
+            let distance = self.op(Op::Dot, Ty::FLOAT, &[position, plane], span);
+            self.copy(&mut wrapper.body, place, distance);
         }
         Ok(())
     }
