@@ -4,6 +4,7 @@
 
 mod ops;
 mod options;
+mod stages;
 
 use umber_base::{Diagnostic, Reported, Sources, Span};
 use umber_ir::Module;
@@ -20,9 +21,12 @@ pub fn compile(
     mut module: Module,
     cx: &mut Context,
     _sources: &Sources,
-    _options: &Options,
+    options: &Options,
 ) -> Result<Compiled, Reported> {
+    stages::prepare(&mut module, cx, options);
     umber_opt::prepare(&mut module, cx)?;
+    let mut stages = stages::plan(&module, cx, options)?;
+    stages.finish(&module, cx)?;
     Err(cx
         .diagnostics
         .report(Diagnostic::unsupported(Span::NONE, "DXIL")))
