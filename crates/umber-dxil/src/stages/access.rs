@@ -148,7 +148,10 @@ impl Access<'_> {
         let row = rows_down.map_or(row, |rows| copy.binary(Op::Add, rows, row));
         let place = [copy.u32(cell.element), row, copy.u32(cell.column.into())];
         let value = value.map(|value| copy.convert(ty, value));
-        let operands = place.into_iter().chain(value).chain(self.last.iter().copied());
+        let operands = place
+            .into_iter()
+            .chain(value)
+            .chain(self.last.iter().copied());
         call(copy, self.op, ty, &operands.collect::<Scalars>())
     }
 }

@@ -128,9 +128,8 @@ impl Entry {
         for function in functions {
             self.survey_function(function, types, &mut written);
         }
-        let from_inputs = |slot: usize| {
-            Table::new(&written[slot], inputs, |it| it.inputs, self.uses_view)
-        };
+        let from_inputs =
+            |slot: usize| Table::new(&written[slot], inputs, |it| it.inputs, self.uses_view);
         self.tables = match self.stage {
             Stage::Geometry => (0..4).map(from_inputs).collect(),
             Stage::Hull | Stage::Mesh => vec![from_inputs(0), from_inputs(PATCH)],
@@ -145,7 +144,8 @@ impl Entry {
     fn survey_function(&mut self, function: &Function, types: &Types, written: &mut Written) {
         let (mut seeds, mut stores) = (Vec::new(), Vec::new());
         for (id, inst) in function.insts.iter() {
-            let (Some(op), mut sources) = (Native::of(inst).map(|it| it.op), Sources::default()) else {
+            let (Some(op), mut sources) = (Native::of(inst).map(|it| it.op), Sources::default())
+            else {
                 continue;
             };
             if op == DxOp::ViewId {

@@ -241,9 +241,8 @@ impl Declarer<'_, '_> {
 
     /// Each is an element, so that its semantic doesn't depend on how many a stage declares.
     fn add_distances(&mut self, it: &Declared) -> Result<(), Reported> {
-        let is_distance = |it: &&Element| {
-            matches!(it.semantic, Semantic::ClipDistance | Semantic::CullDistance)
-        };
+        let is_distance =
+            |it: &&Element| matches!(it.semantic, Semantic::ClipDistance | Semantic::CullDistance);
         let others = self.signatures[it.side].iter().filter(is_distance).count() as u32;
         let count = self.cx.types.facts(it.ty).scalars;
         if count > DISTANCES - others {
@@ -288,7 +287,8 @@ impl Declarer<'_, '_> {
         }
         let closed = system_rows | 1 << ROWS;
         let collides = |it: &&Element| {
-            it.semantic == Semantic::User && ((1 << it.rows()) - 1) << (it.indices[0] + 1) & closed != 0
+            it.semantic == Semantic::User
+                && ((1 << it.rows()) - 1) << (it.indices[0] + 1) & closed != 0
         };
         match self.signatures[side].iter().find(collides) {
             Some(element) => Err(self.out_of_rows(element.span)),

@@ -9,18 +9,25 @@ use crate::ops::{DxOp, Native};
 
 /// The place of the one call of `op`, if there is any. A second is an error.
 fn only_call(function: &Function, op: DxOp, what: &str, report: &mut Diagnostics) -> Option<Span> {
-    let mut calls = (function.insts.values()).filter(|inst| Native::of(inst).map(|it| it.op) == Some(op));
+    let mut calls =
+        (function.insts.values()).filter(|inst| Native::of(inst).map(|it| it.op) == Some(op));
     let first = calls.next()?.span;
     if let Some(second) = calls.next() {
         let message = format!("Direct3D allows just one call that {what}");
-        report.report(Diagnostic::error(second.span, message).with_note(first, "the first is here"));
+        report
+            .report(Diagnostic::error(second.span, message).with_note(first, "the first is here"));
     }
     Some(first)
 }
 
 /// An amplification shader dispatches in one place, which each thread gets to.
 pub fn check_dispatch(function: &Function, entry: Span, diagnostics: &mut Diagnostics) {
-    let call = only_call(function, DxOp::DispatchMesh, "dispatches meshes", diagnostics);
+    let call = only_call(
+        function,
+        DxOp::DispatchMesh,
+        "dispatches meshes",
+        diagnostics,
+    );
     if call.is_none() || function.insts.values().any(|inst| inst.op == Op::Return) {
         let message = "an amplification shader must dispatch meshes, whichever way it takes";
         diagnostics.error(call.unwrap_or(entry), message);

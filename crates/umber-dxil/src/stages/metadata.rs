@@ -118,7 +118,10 @@ impl Entry {
             let (tag, sizes): (_, &[u32]) = match self.model {
                 ..8 => (WAVE_SIZE, &[size.min]),
                 _ if size.min == size.max => (WAVE_SIZES, &[size.min, 0, 0]),
-                _ => (WAVE_SIZES, &[size.min, size.max, size.preferred.unwrap_or(0)]),
+                _ => (
+                    WAVE_SIZES,
+                    &[size.min, size.max, size.preferred.unwrap_or(0)],
+                ),
             };
             properties.extend([module.md_u32(tag), module.md_u32s(sizes)]);
         }

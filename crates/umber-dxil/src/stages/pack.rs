@@ -211,7 +211,10 @@ impl Packer<'_> {
         let before = self.grid.clone();
         for row in 0..=ROWS - DISTANCE_ROWS {
             let rows = row..row + DISTANCE_ROWS;
-            if distances.iter().all(|&it| self.put(it, rows.clone()).is_ok()) {
+            if distances
+                .iter()
+                .all(|&it| self.put(it, rows.clone()).is_ok())
+            {
                 return Ok(());
             }
             self.grid = before.clone();

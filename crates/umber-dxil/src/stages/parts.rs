@@ -41,7 +41,9 @@ fn shared_bytes(module: &Module, options: &Options) -> u32 {
         loop {
             match module.ty(ty) {
                 Type::Array { element, len } => (ty, count) = (element, count * len as u32),
-                Type::Int(bits) | Type::Float(bits) if bits > 1 => break count * least.max(bits / 8),
+                Type::Int(bits) | Type::Float(bits) if bits > 1 => {
+                    break count * least.max(bits / 8);
+                }
                 _ => break count * 4,
             }
         }
@@ -173,7 +175,12 @@ impl Entry {
                 setup.output,
             ],
             Stage::Domain => [setup.input_vertices, has_position.into(), setup.input, 0],
-            Stage::Geometry => [setup.input, setup.output, setup.streams, has_position.into()],
+            Stage::Geometry => [
+                setup.input,
+                setup.output,
+                setup.streams,
+                has_position.into(),
+            ],
             Stage::Pixel => {
                 let flags = u32::from(has_depth) | u32::from(signatures.is_per_sample()) << 8;
                 [flags, 0, 0, 0]

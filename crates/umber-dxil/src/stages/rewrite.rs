@@ -93,7 +93,10 @@ impl Rewriter<'_> {
     fn require(&self, copy: &mut Copier, op: DxOp) {
         let (needed, model) = (op.row().model, self.model);
         if needed > model {
-            refuse(copy, format!("this needs shader model 6.{needed}, not 6.{model}"));
+            refuse(
+                copy,
+                format!("this needs shader model 6.{needed}, not 6.{model}"),
+            );
         }
     }
 
@@ -162,12 +165,17 @@ impl Rewriter<'_> {
                 return self.read_corner(copy, target, port, corner);
             }
             (_, Side::Patch, _) => (DxOp::LoadPatchConstant, Values::new()),
-            (_, Side::Output, vertex) => (DxOp::LoadOutputControlPoint, vertex.into_iter().collect()),
+            (_, Side::Output, vertex) => {
+                (DxOp::LoadOutputControlPoint, vertex.into_iter().collect())
+            }
             (op, _, vertex) if op == Op::Load || first.mode == Mode::Flat => {
                 (DxOp::LoadInput, [vertex.unwrap_or(UNUSED)][..].into())
             }
             _ if first.semantic == Semantic::Position => {
-                refuse(copy, "Direct3D can't evaluate the position at another place");
+                refuse(
+                    copy,
+                    "Direct3D can't evaluate the position at another place",
+                );
                 return Scalars::new();
             }
             (Op::InterpolateAtCentroid, ..) => (DxOp::EvalCentroid, Values::new()),
@@ -243,7 +251,12 @@ impl Rewriter<'_> {
             elements: &entry.signatures[port.side],
             last: vertex.into_iter().collect(),
         };
-        access.write(copy, Part::whole(target.ty, &port.cells), target.path, scalars);
+        access.write(
+            copy,
+            Part::whole(target.ty, &port.cells),
+            target.path,
+            scalars,
+        );
     }
 }
 
@@ -256,7 +269,10 @@ fn write_unlisted(copy: &mut Copier, target: &Target, scalars: &[Value]) {
             call(copy, DxOp::EmitIndices, TypeId::VOID, &operands);
         }
         (Some(Builtin::PrimitiveIndices), _) => {
-            refuse(copy, "in Direct3D, a primitive's indices are written all at once");
+            refuse(
+                copy,
+                "in Direct3D, a primitive's indices are written all at once",
+            );
         }
         (Some(Builtin::PointSize), _) => {
             if copy.as_bits(scalars[0]) != Some(Scalar::F32.encode(1.0)) {
@@ -269,11 +285,17 @@ fn write_unlisted(copy: &mut Copier, target: &Target, scalars: &[Value]) {
 
 /// An offset in pixels, on the grid that Direct3D evaluates inputs on.
 fn sixteenths(copy: &mut Copier, offset: Value, axis: u32) -> Value {
-    let (pixels, scale) = (copy.extract(offset, axis), copy.number_of(TypeId::F32, 16.0));
+    let (pixels, scale) = (
+        copy.extract(offset, axis),
+        copy.number_of(TypeId::F32, 16.0),
+    );
     let pixels = copy.convert(TypeId::F32, pixels);
     let scaled = copy.binary(Op::Mul, pixels, scale);
     let snapped = copy.unary(Op::Floor, scaled);
-    let (steps, most) = (copy.convert(TypeId::I32, snapped), copy.filled(TypeId::I32, 7));
+    let (steps, most) = (
+        copy.convert(TypeId::I32, snapped),
+        copy.filled(TypeId::I32, 7),
+    );
     // Half a pixel would wrap around to the other side.
     copy.binary(Op::Min, steps, most)
 }

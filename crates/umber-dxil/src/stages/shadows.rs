@@ -4,7 +4,10 @@
 use umber_base::{Name, Span};
 use umber_ir::{Builder, Folding, Function, Module, Value};
 use umber_opt::{Context, rewrite_function};
-use umber_types::{Builtin, ConstId, Dimension, Global, GlobalId, Op, Rate, Role, Scalar, Stage, Type, TypeId, Types};
+use umber_types::{
+    Builtin, ConstId, Dimension, Global, GlobalId, Op, Rate, Role, Scalar, Stage, Type, TypeId,
+    Types,
+};
 
 /// An output, and the static that stands for it until a vertex or a pixel is complete.
 #[derive(Clone, Copy)]

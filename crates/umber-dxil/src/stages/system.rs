@@ -39,7 +39,11 @@ impl Rewriter<'_> {
             GroupId => return each_lane(DxOp::GroupId, TypeId::U32, lanes),
             GroupThreadId => return each_lane(DxOp::ThreadIdInGroup, TypeId::U32, lanes),
             DomainLocation => {
-                let most = if self.entry?.setup.input == QUADS { 2 } else { 3 };
+                let most = if self.entry?.setup.input == QUADS {
+                    2
+                } else {
+                    3
+                };
                 return each_lane(DxOp::DomainLocation, TypeId::F32, lanes.min(most));
             }
             GroupIndex => DxOp::FlattenedThreadIdInGroup,
@@ -91,7 +95,11 @@ impl Rewriter<'_> {
     /// Calls an operation that takes nothing, and gives a `u32`.
     fn number(&self, copy: &mut Copier, op: DxOp) -> Value {
         let has_overloads = op.row().result() == b'o';
-        let overload = if has_overloads { TypeId::U32 } else { TypeId::VOID };
+        let overload = if has_overloads {
+            TypeId::U32
+        } else {
+            TypeId::VOID
+        };
         self.call(copy, op, overload, &[])
     }
 
@@ -181,8 +189,15 @@ impl Rewriter<'_> {
 
     /// Each mask is a range of lanes.
     fn wave_mask(&self, copy: &mut Copier, builtin: Builtin) -> Scalars {
-        let (own, zero, one) = (self.number(copy, DxOp::WaveGetLaneIndex), copy.u32(0), copy.u32(1));
-        let (next, count) = (copy.binary(Op::Add, own, one), self.number(copy, DxOp::WaveGetLaneCount));
+        let (own, zero, one) = (
+            self.number(copy, DxOp::WaveGetLaneIndex),
+            copy.u32(0),
+            copy.u32(1),
+        );
+        let (next, count) = (
+            copy.binary(Op::Add, own, one),
+            self.number(copy, DxOp::WaveGetLaneCount),
+        );
         let (first, end) = match builtin {
             Builtin::WaveEqualMask => (own, next),
             Builtin::WaveGreaterEqualMask => (own, count),
@@ -201,7 +216,10 @@ impl Rewriter<'_> {
 /// One word of the mask of the lanes below `lane`.
 fn lanes_below(copy: &mut Copier, lane: Value, word: u32) -> Value {
     let [zero, one, five, low, all, word] = [0, 1, 5, 31, u32::MAX, word].map(|it| copy.u32(it));
-    let (own_word, place) = (copy.binary(Op::Shr, lane, five), copy.binary(Op::And, lane, low));
+    let (own_word, place) = (
+        copy.binary(Op::Shr, lane, five),
+        copy.binary(Op::And, lane, low),
+    );
     let bit = copy.binary(Op::Shl, one, place);
     let some = copy.binary(Op::Sub, bit, one);
     let [is_own, is_lower] = [Op::Equal, Op::Less].map(|op| copy.compare(op, word, own_word));
