@@ -25,7 +25,7 @@ pub fn compile(
 ) -> Result<Compiled, Reported> {
     stages::prepare(&mut module, cx, options);
     umber_opt::prepare(&mut module, cx)?;
-    let mut stages = stages::plan(&module, cx, options)?;
+    let mut stages = stages::plan(&mut module, cx, options)?;
     stages.finish(&module, cx)?;
     Err(cx
         .diagnostics

@@ -28,6 +28,9 @@ pub trait Pass: Sized {
     /// Runs after the function's parameters are copied.
     fn begin(&mut self, _copy: &mut Copier) {}
 
+    /// Runs after the function's last instruction, and before it returns.
+    fn end(&mut self, _copy: &mut Copier) {}
+
     /// Runs before each instruction and each whole construct, needed or not.
     fn before(&mut self, _copy: &mut Copier, _id: InstId) {}
 
@@ -144,6 +147,7 @@ impl<'a> Copier<'a> {
         let result = self
             .region(pass, InstId(0))
             .unwrap_or_else(|| self.undefined(source.result));
+        pass.end(&mut self);
         self.builder.finish(source.name, source.span, result)
     }
 

@@ -1,11 +1,68 @@
-//! The order that Direct3D demands of the calls that make meshes, checked on the final code.
+//! The order that Direct3D demands of the calls that make meshes.
 
 use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Diagnostics, Span};
-use umber_ir::Function;
-use umber_types::Op;
+use umber_ir::{Construct, Function, InstId, Value, Values, Variable};
+use umber_opt::{Context, Copier, Pass, run_pass};
+use umber_types::{GlobalId, Interface, Op, TypeId};
 
 use crate::ops::{DxOp, Native};
+
+/// Leaves a scope around the whole function in place of each dispatch, and dispatches after it.
+struct JoinDispatches {
+    payload: GlobalId,
+    scope: Option<(Construct, [Variable; 3])>,
+}
+
+impl Pass for JoinDispatches {
+    fn begin(&mut self, copy: &mut Copier) {
+        let counts = [(); 3].map(|()| copy.declare(TypeId::U32));
+        self.scope = Some((copy.begin_scope(), counts));
+    }
+
+    fn rewrite(&mut self, copy: &mut Copier, id: InstId) -> Option<Value> {
+        let (scope, counts) = self
+            .scope
+            .filter(|_| copy.source[id].op == Op::DispatchMesh)?;
+        for (count, value) in counts.into_iter().zip(copy.operands(id)) {
+            copy.set(count, value);
+        }
+        copy.exit(scope);
+        Some(Value::VOID)
+    }
+
+    fn end(&mut self, copy: &mut Copier) {
+        copy.end();
+        let counts = self.scope.iter().flat_map(|(_, counts)| counts);
+        let mut operands: Values = counts.map(|&count| copy.get(count)).collect();
+        operands.push(copy.global(self.payload));
+        copy.op(Op::DispatchMesh, TypeId::VOID, 0, &operands);
+    }
+}
+
+/// Makes one dispatch of several, if each way ends in one and all have the same payload.
+pub fn join_dispatches(function: &mut Function, interface: &Interface, cx: &mut Context) {
+    let payloads: Vec<_> = (function.insts.iter())
+        .filter(|(_, inst)| inst.op == Op::DispatchMesh)
+        .map(|(id, _)| function.global_of(*function.operands(id).last()?))
+        .collect();
+    if let [Some(payload), _, ..] = payloads[..]
+        && payloads.iter().all(|&other| other == Some(payload))
+        && !returns(function)
+    {
+        let scope = None;
+        run_pass(
+            function,
+            interface,
+            cx,
+            &mut JoinDispatches { payload, scope },
+        );
+    }
+}
+
+fn returns(function: &Function) -> bool {
+    function.insts.values().any(|inst| inst.op == Op::Return)
+}
 
 /// The place of the one call of `op`, if there is any. A second is an error.
 fn only_call(function: &Function, op: DxOp, what: &str, report: &mut Diagnostics) -> Option<Span> {
@@ -28,7 +85,7 @@ pub fn check_dispatch(function: &Function, entry: Span, diagnostics: &mut Diagno
         "dispatches meshes",
         diagnostics,
     );
-    if call.is_none() || function.insts.values().any(|inst| inst.op == Op::Return) {
+    if call.is_none() || returns(function) {
         let message = "an amplification shader must dispatch meshes, whichever way it takes";
         diagnostics.error(call.unwrap_or(entry), message);
     }

@@ -85,13 +85,16 @@ pub fn prepare(module: &mut Module, cx: &mut Context, options: &Options) {
     }
 }
 
-pub fn plan(module: &Module, cx: &mut Context, options: &Options) -> Result<Plan, Reported> {
+pub fn plan(module: &mut Module, cx: &mut Context, options: &Options) -> Result<Plan, Reported> {
     let mut plan = Plan {
         entries: Vec::new(),
         ports: declare::Ports::default(),
         model: options.model,
     };
     for entry in &module.interface.entry_points {
+        if entry.stage == Stage::Amplification {
+            meshes::join_dispatches(&mut module.functions[entry.function], &module.interface, cx);
+        }
         let entry = match entry.stage.traces_rays() {
             true => None,
             false => Some(plan.declare(entry, module, cx, options)?),
