@@ -9,6 +9,7 @@ mod features;
 mod interface;
 mod members;
 mod options;
+mod placed;
 mod raise;
 mod writer;
 
@@ -25,13 +26,25 @@ pub use crate::interface::{
     Binding, BoundRegister, Denormals, Descriptor, InterfaceOptions, Shift,
 };
 pub use crate::options::{DebugInfo, Environment, Language, Options, Version};
+pub use crate::placed::Placed;
 
 /// Optimizes a module as lowering left it, and gives its words.
 pub fn compile(
+    module: Module,
+    cx: &mut Context,
+    sources: &Sources,
+    options: &Options,
+) -> Result<Vec<Word>, Reported> {
+    compile_and_place(module, cx, sources, options, None)
+}
+
+/// The same, and fills in `placed`.
+pub fn compile_and_place(
     mut module: Module,
     cx: &mut Context,
     sources: &Sources,
     options: &Options,
+    mut placed: Option<&mut Placed>,
 ) -> Result<Vec<Word>, Reported> {
     let features = Features::new(options, cx.diagnostics)?;
     // Vulkan has no linker.
@@ -41,7 +54,13 @@ pub fn compile(
     }
     let counters = interface::prepare(&mut module, cx, options)?;
     umber_opt::prepare(&mut module, cx)?;
+    if let Some(placed) = &mut placed {
+        placed.note_declared(&module);
+    }
     let plan = interface::plan(&mut module, &counters, cx, options, features)?;
+    if let Some(placed) = &mut placed {
+        placed.note_planned(&module, &plan);
+    }
     raise::run(&mut module, cx, features);
     cx.step("raise", &module)?;
     umber_opt::finish(&mut module, cx)?;
@@ -49,6 +68,9 @@ pub fn compile(
     let mut asm = Assembler::new(cx.types, cx.names, cx.diagnostics, options, features);
     asm.describe_sources(sources);
     write(&mut asm, &module, &plan);
+    if let Some(placed) = placed {
+        placed.note_finished(&module, &asm);
+    }
     asm.finish()
 }
 

@@ -1,5 +1,7 @@
 //! Errors and warnings as data, with their places worked out.
 
+use std::ops::Range;
+
 use umber_base::{Code, Names, Origin, Sources, Span};
 
 /// Of a longer chain of macros, only the ends are told.
@@ -7,6 +9,9 @@ const TRAIL_END: usize = 3;
 
 /// No token is measured past this many bytes.
 const TOKEN_REACH: usize = 400;
+
+/// Counting on longer lines would make many warnings on one of them quadratic.
+const UTF16_REACH: usize = 1 << 16;
 
 /// Whether a diagnostic makes its job fail.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -65,6 +70,9 @@ pub struct Place {
     pub column: u32,
     /// The token's bytes on that line.
     pub length: u32,
+    /// Its columns in units of UTF-16, from 1, as editors count. On a line of over 64 kB, bytes
+    /// count instead.
+    pub utf16_columns: Range<u32>,
 }
 
 /// The macros that made a token, from the outermost in, each with the place in its body. Then the
@@ -111,12 +119,20 @@ pub(crate) fn rest_of_line(text: &str, offset: usize) -> &str {
 impl Place {
     fn of(span: Span, sources: &Sources) -> Option<Self> {
         let place = sources.locate(span)?;
-        let rest = rest_of_line(sources.file(place.file).text(), place.offset as usize);
+        let (text, at) = (sources.file(place.file).text(), place.offset as usize);
+        let rest = rest_of_line(text, at);
+        let token = &rest[..rest.ceil_char_boundary(umber_pp::token_len(rest))];
+        let units = |text: &str| match text.len() > UTF16_REACH || text.is_ascii() {
+            true => text.len() as u32,
+            false => text.encode_utf16().count() as u32,
+        };
+        let start = 1 + units(&text[at + 1 - place.column as usize..at]);
         Some(Self {
             path: place.path.into(),
             line: place.line,
             column: place.column,
-            length: umber_pp::token_len(rest) as u32,
+            length: token.len() as u32,
+            utf16_columns: start..start + units(token),
         })
     }
 }

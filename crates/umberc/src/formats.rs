@@ -126,8 +126,9 @@ pub(crate) fn disassembly(module: &[u32]) -> Result<String, String> {
     }
 }
 
-/// A C header with DXC's declaration.
+/// A C header with DXC's declaration. What can't be in a name, qualified or not, becomes `_`.
 pub(crate) fn header(variable: &str, bytes: &[u8]) -> String {
+    let variable = variable.replace(|c: char| !c.is_alphanumeric() && !":$".contains(c), "_");
     let mut text = format!("const unsigned char {variable}[] = {{\n");
     for row in bytes.chunks(12) {
         text.push(' ');
@@ -139,12 +140,51 @@ pub(crate) fn header(variable: &str, bytes: &[u8]) -> String {
     text + "};\n"
 }
 
+/// A path as one word of a rule. A colon would end the targets, but for that of a drive.
+fn rule_word(path: &str) -> Result<String, String> {
+    let (mut word, mut backslashes) = (String::new(), 0);
+    for (at, character) in path.char_indices() {
+        let is_drive = at == 1
+            && path
+                .get(2..3)
+                .is_some_and(|next| next == "/" || next == "\\");
+        match character {
+            '\n' | '\r' => return Err(format!("no rule for Make can name the file {path:?}")),
+            // Before a blank, backslashes count in pairs.
+            ' ' | '\t' => word += &"\\".repeat(backslashes + 1),
+            '#' => word.push('\\'),
+            ':' if !is_drive => word.push('\\'),
+            '$' => word.push('$'),
+            _ => {}
+        }
+        backslashes = if character == '\\' {
+            backslashes + 1
+        } else {
+            0
+        };
+        word.push(character);
+    }
+    Ok(word)
+}
+
 /// A rule that Make and Ninja read.
-pub(crate) fn depfile(target: &Path, files: &[PathBuf]) -> String {
-    let escape = |path: &Path| {
-        let text = path.to_string_lossy().replace('$', "$$");
-        text.replace(' ', "\\ ").replace('#', "\\#")
-    };
-    let files: Vec<_> = files.iter().map(|file| escape(file)).collect();
-    format!("{}: {}\n", escape(target), files.join(" \\\n "))
+pub(crate) fn depfile(target: &Path, files: &[PathBuf]) -> Result<String, String> {
+    let word = |path: &Path| rule_word(&path.to_string_lossy());
+    let files: Result<Vec<_>, _> = files.iter().map(|file| word(file)).collect();
+    Ok(format!("{}: {}\n", word(target)?, files?.join(" \\\n ")))
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_rule_keeps_drives_and_backslashes() {
+        for (path, word) in [
+            (r"C:\My Game\sky.hlsl", r"C:\My\ Game\sky.hlsl"),
+            ("d:/a.h", "d:/a.h"),
+            (r"odd\ name:#$", r"odd\\\ name\:\#$$"),
+        ] {
+            assert_eq!(super::rule_word(path).unwrap(), word);
+        }
+        assert!(super::rule_word("a\nb").is_err());
+    }
 }

@@ -42,11 +42,15 @@ pub(crate) struct OutputPaths {
     pub preprocessed: Option<PathBuf>,
     pub depfile: Option<PathBuf>,
     pub messages: Option<PathBuf>,
+    pub reflection: Option<PathBuf>,
 }
 
 impl OutputPaths {
     pub fn names_code(&self) -> bool {
-        self.module.is_some() || self.disassembly.is_some() || self.header.is_some()
+        self.module.is_some()
+            || self.disassembly.is_some()
+            || self.header.is_some()
+            || self.reflection.is_some()
     }
 
     /// `None` for a kind that can't be asked for.
@@ -58,6 +62,7 @@ impl OutputPaths {
             OutputKind::Preprocessed => &mut self.preprocessed,
             OutputKind::Depfile => &mut self.depfile,
             OutputKind::Messages => &mut self.messages,
+            OutputKind::Reflection => &mut self.reflection,
             _ => return None,
         })
     }
@@ -89,6 +94,8 @@ pub(crate) struct Settings {
     pub optimizer: umber_opt::Options,
     pub spirv: umber_spirv::Options,
     pub paths: OutputPaths,
+    pub reflects: bool,
+    pub reflection_format: crate::reflect::Format,
     pub header_variable: Option<String>,
     pub warnings: WarningOptions,
     pub messages: MessageOptions,
@@ -97,6 +104,12 @@ pub(crate) struct Settings {
     pub lists_includes: bool,
     pub reports_times: bool,
     pub prints_ir: bool,
+}
+
+impl Settings {
+    pub fn reflects(&self) -> bool {
+        self.reflects || self.paths.reflection.is_some()
+    }
 }
 
 impl Job {
@@ -201,6 +214,13 @@ impl Job {
             }
             _ => {}
         }
+        self
+    }
+
+    /// Asks for [`Report::reflection`].
+    #[must_use]
+    pub fn with_reflection(mut self) -> Self {
+        self.0.reflects = true;
         self
     }
 

@@ -33,6 +33,7 @@
 //! |---|---|
 //! | compile many shaders that share headers, on many threads | a [`Compiler`] |
 //! | take sources from elsewhere than the disk | [`Job::with_source`], [`MemoryFiles`], [`Files`], [`Resolver`] |
+//! | learn a shader's bindings and layouts | [`Job::with_reflection`] |
 //! | show errors in an editor | [`Report::diagnostics`] |
 //! | compile in a `build.rs` | [`Report::cargo_directives`] |
 //! | compile sources that you don't trust | [`Job::confine_includes`] |
@@ -53,14 +54,19 @@ mod glsl;
 mod glslc;
 mod inputs;
 mod job;
+mod json;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod lowered;
 mod pipeline;
 mod predefined;
 mod provide;
+pub mod reflect;
 mod render;
 mod report;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod structured;
 mod trace;
 mod warnings;
 

@@ -63,6 +63,16 @@ impl Job {
         self
     }
 
+    /// Also writes the reflection, or with `alone` nothing else.
+    #[doc(hidden)]
+    pub fn reflecting(mut self, format: crate::reflect::Format, path: &Path, alone: bool) -> Self {
+        if alone && self.0.goal < Goal::Version {
+            (self.0.goal, self.0.paths) = (Goal::Compile, OutputPaths::default());
+        }
+        (self.0.reflection_format, self.0.paths.reflection) = (format, Some(path.into()));
+        self
+    }
+
     /// The compiler's messages, and the shader if none is an error.
     #[doc(hidden)]
     pub fn lower(&self, purpose: Purpose, colour: bool) -> (String, Option<Lowered>) {

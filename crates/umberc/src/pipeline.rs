@@ -13,6 +13,7 @@ use crate::cache::Cache;
 use crate::constexpr::Constexpr;
 use crate::inputs::{Inputs, Provider};
 use crate::job::{Goal, Settings};
+use crate::reflect::{self, Placed, Reflection};
 use crate::trace::Trace;
 use crate::{Output, OutputKind, Report, dxc, files, formats, predefined, render};
 
@@ -44,6 +45,7 @@ pub(crate) struct Compilation<'a> {
     pragmas: Vec<Pragma>,
     pub inputs: Inputs<'a>,
     pub trace: Trace,
+    reflection: Option<Reflection>,
     /// A GLSL source has a say in these.
     pub spirv: Cow<'a, umber_spirv::Options>,
 }
@@ -59,6 +61,7 @@ impl<'a> Compilation<'a> {
             pragmas: Vec::new(),
             inputs: Inputs::new(settings, cache, provider),
             spirv: Cow::Borrowed(&settings.spirv),
+            reflection: None,
             trace: Trace::new(settings.reports_times),
         }
     }
@@ -98,12 +101,19 @@ impl<'a> Compilation<'a> {
                 self.code_outputs(&module)?
             }
         };
+        if let (Some(path), Some(reflection)) = (&paths.reflection, &self.reflection) {
+            let text = reflection.to_text(settings.reflection_format);
+            outputs.push(Output::of(OutputKind::Reflection, Some(path), text));
+        }
         if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
             let target = paths.module.as_ref().or(paths.header.as_ref());
             let files = self.inputs.files_read();
             let rule = match &settings.glslc {
                 Some(habits) => habits.rule(files),
-                None => formats::depfile(target.unwrap_or(&settings.input), files),
+                None => {
+                    let rule = formats::depfile(target.unwrap_or(&settings.input), files);
+                    rule.map_err(|message| self.fail(message))?
+                }
             };
             outputs.push(Output::of(
                 OutputKind::Depfile,
@@ -200,9 +210,30 @@ impl<'a> Compilation<'a> {
         let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
         cx.observer = Some(&mut observer);
         cx.step("lower", &module)?;
-        let words = umber_spirv::compile(module, &mut cx, &self.sources, &self.spirv)?;
+        let mut placed = settings.reflects().then(umber_spirv::Placed::default);
+        let words = umber_spirv::compile_and_place(
+            module,
+            &mut cx,
+            &self.sources,
+            &self.spirv,
+            placed.as_mut(),
+        )?;
         trace.finished("write");
+        if let Some(placed) = placed {
+            self.reflect(&Placed::of_spirv(placed))?;
+        }
         Ok(words)
+    }
+
+    pub fn reflect(&mut self, placed: &Placed) -> Result<(), Reported> {
+        let tables = (&self.types, &self.names);
+        self.reflection = Some(reflect::describe(
+            placed,
+            self.settings,
+            tables,
+            &mut self.diagnostics,
+        )?);
+        Ok(())
     }
 
     fn code_outputs(&mut self, module: &[u32]) -> Result<Vec<Output>, Reported> {
@@ -292,6 +323,7 @@ impl<'a> Compilation<'a> {
         Report {
             succeeded,
             diagnostics: diagnostics.into_iter().map(placed).collect(),
+            reflection: self.reflection.filter(|_| succeeded),
             files_read,
             files_absent,
             messages: self.trace.text + &messages,

@@ -4,6 +4,7 @@ use std::fmt::Write;
 use std::path::{Path, PathBuf};
 
 use crate::Diagnostic;
+use crate::reflect::Reflection;
 
 /// The messages and the outputs of a [`Job`](crate::Job).
 #[derive(Clone, Debug)]
@@ -12,6 +13,7 @@ pub struct Report {
     pub(crate) messages: String,
     pub(crate) diagnostics: Vec<Diagnostic>,
     pub(crate) outputs: Vec<Output>,
+    pub(crate) reflection: Option<Reflection>,
     pub(crate) files_read: Vec<PathBuf>,
     pub(crate) files_absent: Vec<PathBuf>,
 }
@@ -45,6 +47,12 @@ impl Report {
     /// The bytes of the output of the kind [`OutputKind::Module`].
     pub fn module(&self) -> Option<&[u8]> {
         self.output(OutputKind::Module).map(Output::bytes)
+    }
+
+    /// The module's interface, if it was compiled and
+    /// [`Job::with_reflection`](crate::Job::with_reflection) asked for this.
+    pub fn reflection(&self) -> Option<&Reflection> {
+        self.reflection.as_ref()
     }
 
     /// Each file that was read, in order, also if the job failed. A source that came with the job
@@ -101,6 +109,8 @@ pub enum OutputKind {
     Depfile,
     /// Errors and warnings (`-Fe`).
     Messages,
+    /// The module's interface, as the JSON of `umber reflect`.
+    Reflection,
     /// Other text for people, such as that of `--help`.
     Text,
     /// DXIL's root signature, in a container of its own (`-Frs`).

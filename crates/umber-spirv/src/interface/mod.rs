@@ -30,9 +30,9 @@ use crate::features::Features;
 /// What was decided, and is not in the module's interface.
 #[derive(Default)]
 pub struct Plan {
-    bindings: bindings::Bindings,
+    pub(crate) bindings: bindings::Bindings,
     /// The stage that each varying belongs to.
-    stages: FxHashMap<GlobalId, Stage>,
+    pub(crate) stages: FxHashMap<GlobalId, Stage>,
 }
 
 /// Joins a hull shader's two functions, and splits arrays of resources if asked. Gives the buffers

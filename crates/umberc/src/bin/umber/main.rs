@@ -1,5 +1,7 @@
 //! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
 
+mod help;
+mod messages;
 mod run;
 mod test;
 mod verbs;
@@ -11,6 +13,8 @@ use std::path::Path;
 use std::process::ExitCode;
 
 use umber::{Job, UsageError};
+
+use crate::messages::Messages;
 
 const REFUSED: u8 = 1;
 const WRONG_USAGE: u8 = 2;
@@ -55,13 +59,7 @@ fn tool_jobs(command: &[OsString]) -> Option<Result<Vec<Job>, UsageError>> {
 }
 
 fn finish(job: &Job) -> u8 {
-    let report = job.run(wants_colour());
-    say(report.messages());
-    match write::write_all(report.outputs()) {
-        Ok(()) if report.succeeded() => 0,
-        Ok(()) => REFUSED,
-        Err(message) => fail(message, REFUSED),
-    }
+    Messages::Text.finish(job)
 }
 
 fn wants_colour() -> bool {

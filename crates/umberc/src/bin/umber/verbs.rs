@@ -2,12 +2,16 @@
 //! Those that compile nothing also take a whole `dxc` or `glslc` command line there.
 
 use std::ffi::OsString;
+use std::path::Path;
 
+use clap::parser::ValueSource;
 use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use umber::reflect::Format;
 use umber::{Job, UsageError};
 
+use crate::messages::{self, Messages};
 use crate::run::options;
-use crate::{WRONG_USAGE, fail, finish, run, test, tool_jobs};
+use crate::{WRONG_USAGE, help, run, test, tool_jobs};
 
 /// The long name, the short one, the value, DXC's spelling, and the help.
 type Shared = (&'static str, char, &'static str, &'static str, &'static str);
@@ -56,7 +60,7 @@ const FURTHER: &str = "Further options, as `umber dxc --help` lists them";
 const WHOLE: &str =
     "Further options of `umber dxc`, or in place of FILE a whole `dxc` or `glslc` command line";
 
-fn command() -> Command {
+pub fn command() -> Command {
     let text = |name| Arg::new(name).value_parser(value_parser!(OsString));
     let file = text("file")
         .value_name("FILE")
@@ -77,6 +81,7 @@ fn command() -> Command {
             .num_args(0..);
         Command::new(name)
             .about(about)
+            .after_help(help::examples(name))
             .arg(file)
             .args(shared)
             .args(BUDGET.map(limit))
@@ -85,15 +90,42 @@ fn command() -> Command {
     };
     let output = text("output").long("output").short('o').value_name("OUT");
     let target = Arg::new("target").long("target").value_name("TARGET");
+    let target = target
+        .value_parser(["spirv", "dxil"])
+        .default_value("spirv")
+        .help("What to compile to");
+    let format = Arg::new("message-format")
+        .long("message-format")
+        .value_name("FORMAT")
+        .value_parser(messages::FORMATS)
+        .help("How errors and warnings are written to standard error [default: text]");
+    let also = |name, help| text(name).long(name).value_name("FILE").help(help);
     let build = verb("build", "Compile a shader", file.clone())
-        .arg(output.help("Where to write it [default: FILE with the extension .spv]"))
         .arg(
-            target
-                .value_parser(["spirv", "dxil"])
-                .default_value("spirv")
-                .help("What to compile to"),
-        );
+            output
+                .clone()
+                .help("Where to write it [default: FILE with the extension .spv]"),
+        )
+        .args([target.clone(), format.clone()])
+        .arg(also(
+            "depfile",
+            "Also write the files that were read, as a rule for Make and Ninja",
+        ))
+        .arg(also("reflect", "Also write the JSON of `umber reflect`"));
     let file = file.required(false).required_unless_present("dxc");
+    let emit = Arg::new("emit")
+        .long("emit")
+        .value_name("FORMAT")
+        .value_parser(["json", "rust", "c"])
+        .default_value("json");
+    let reflect = verb(
+        "reflect",
+        "Describe a shader's bindings and layouts, or write its structs for the host",
+        file.clone(),
+    )
+    .arg(emit.help("All of it as JSON, or the structs of its buffers in Rust or C"))
+    .arg(output.help("Where to write it [default: standard output]"))
+    .args([target, format.clone()]);
     let run = verb(
         "run",
         "Run a compute or pixel shader on the CPU, and find what a GPU hides",
@@ -113,7 +145,7 @@ fn command() -> Command {
         "Report what is wrong with shaders, and write nothing",
         file.num_args(1..),
     );
-    let check = check.arg(
+    let check = check.arg(format).arg(
         link()
             .action(ArgAction::SetTrue)
             .help("Also check the files against each other, as the GLSL stages of one program"),
@@ -122,22 +154,22 @@ fn command() -> Command {
         .value_name("FILE")
         .value_parser(value_parser!(OsString))
         .action(ArgAction::Append);
-    let build =
-        build
-            .arg(other.help(
-                "Another GLSL stage of the program, whose locations and bindings must agree",
-            ));
+    let other =
+        other.help("Another GLSL stage of the program, whose locations and bindings must agree");
     Command::new("umber")
         .version(env!("CARGO_PKG_VERSION"))
-        .about("A shader compiler: HLSL and GLSL to optimized SPIR-V")
+        .about("A shader compiler: HLSL and GLSL to optimized SPIR-V and signed DXIL")
         .subcommand_required(true)
         .arg_required_else_help(true)
-        .subcommand(build)
+        .after_help(help::examples("umber"))
+        .subcommand(build.arg(other.clone()))
         .subcommand(check)
+        .subcommand(reflect.arg(other))
         .subcommand(run.args(options::of_run()).args(options::of_machine()))
         .subcommand(test.arg(filter).args(options::of_machine()))
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
         .subcommand(Command::new("glslc").about("Compile with glslc's options, defaults and files"))
+        .subcommand(help::completions_command())
 }
 
 fn link() -> Arg {
@@ -174,29 +206,57 @@ pub fn perform(arguments: Vec<OsString>) -> u8 {
     let Some((verb, matches)) = matches.subcommand() else {
         return WRONG_USAGE;
     };
+    if verb == "completions" {
+        return help::print_completions(matches);
+    }
+    let format = matches
+        .try_get_one::<String>("message-format")
+        .ok()
+        .flatten();
+    let mut messages = Messages::named(format.map_or("text", String::as_str));
     let jobs = match values(matches, "file").next() {
         Some(_) => jobs(verb, matches).map_err(|error| error.to_string()),
-        None => jobs_of_command_line(matches),
+        None => jobs_of_command_line(verb, matches),
     };
-    let perform = |job: &Job| match verb {
-        "run" => run::run(job, matches),
-        "test" => test::run(job, matches),
-        _ => finish(job),
+    let perform = |job: Job| match verb {
+        "run" => run::run(&job, matches),
+        "test" => test::run(&job, matches),
+        _ => messages.finish(&with_reflection(job, verb, matches)),
     };
-    match jobs {
-        Ok(jobs) if verb == "run" && jobs.len() > 1 => {
-            fail("`umber run` takes one source file", WRONG_USAGE)
+    let status = match jobs {
+        Ok(jobs) if matches!(verb, "run" | "reflect") && jobs.len() > 1 => {
+            messages.fail(format!("`umber {verb}` takes one source file"), WRONG_USAGE)
         }
-        Ok(jobs) => jobs.iter().map(perform).max().unwrap_or(0),
-        Err(message) => fail(message, WRONG_USAGE),
+        Ok(jobs) => jobs.into_iter().map(perform).max().unwrap_or(0),
+        Err(message) => messages.fail(message, WRONG_USAGE),
+    };
+    messages.close();
+    status
+}
+
+fn with_reflection(job: Job, verb: &str, matches: &ArgMatches) -> Job {
+    let path = |name| values(matches, name).next().map(Path::new);
+    match verb {
+        "reflect" => {
+            let format = match matches.get_one::<String>("emit").map(String::as_str) {
+                Some("rust") => Format::Rust,
+                Some("c") => Format::C,
+                _ => Format::Json,
+            };
+            job.reflecting(format, path("output").unwrap_or("-".as_ref()), true)
+        }
+        "build" if let Some(path) = path("reflect") => job.reflecting(Format::Json, path, false),
+        _ => job,
     }
 }
 
-fn jobs_of_command_line(matches: &ArgMatches) -> Result<Vec<Job>, String> {
+fn jobs_of_command_line(verb: &str, matches: &ArgMatches) -> Result<Vec<Job>, String> {
     let command: Vec<_> = values(matches, "dxc").cloned().collect();
     let jobs = tool_jobs(&command)
         .ok_or("name a source file, or begin what follows `--` with `dxc` or `glslc`")?;
+    let is_given = |name| matches.value_source(name) == Some(ValueSource::CommandLine);
     if dxc_arguments(matches).len() > command.len()
+        || verb == "reflect" && (is_given("target") || is_given("link"))
         || matches!(matches.try_get_one("link"), Ok(Some(true)))
     {
         return Err(
@@ -211,7 +271,7 @@ fn jobs(verb: &str, matches: &ArgMatches) -> Result<Vec<Job>, UsageError> {
     let mut files: Vec<_> = values(matches, "file").collect();
     let linked = match verb {
         "check" if matches.get_flag("link") => files.split_off(1),
-        "build" => values(matches, "link").collect(),
+        "build" | "reflect" => values(matches, "link").collect(),
         _ => Vec::new(),
     };
     let job = |file: &OsString| {
@@ -220,15 +280,19 @@ fn jobs(verb: &str, matches: &ArgMatches) -> Result<Vec<Job>, UsageError> {
         });
         let mut arguments: Vec<OsString> = limits.chain(dxc_arguments(matches)).collect();
         arguments.extend(linked.iter().map(|file| joined("link", file)));
-        if verb != "build" {
+        if !matches!(verb, "build" | "reflect") {
             return Job::check(file, arguments);
         }
         let target = matches.get_one::<String>("target");
         if target.is_some_and(|target| target == "spirv") {
             arguments.push("-spirv".into());
         }
-        for output in values(matches, "output") {
-            arguments.extend(["-Fo".into(), output.clone()]);
+        for (name, spelling) in [("output", "-Fo"), ("depfile", "-MF")] {
+            if verb == "build"
+                && let Some(path) = values(matches, name).next()
+            {
+                arguments.extend([spelling.into(), path.clone()]);
+            }
         }
         Job::build(file, arguments)
     };
