@@ -60,3 +60,12 @@ pub fn fold_sign(value: i64) -> u64 {
 pub fn sign_extend(bits: u64, width: u32) -> i64 {
     (bits << (64 - width)) as i64 >> (64 - width)
 }
+
+/// The opposite of [`fold_sign`]. The least value folds to a negative zero.
+pub fn unfold_sign(folded: u64) -> i64 {
+    match (folded >> 1, folded & 1) {
+        (0, 1) => i64::MIN,
+        (magnitude, 1) => -(magnitude as i64),
+        (magnitude, _) => magnitude as i64,
+    }
+}

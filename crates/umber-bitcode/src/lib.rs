@@ -8,8 +8,14 @@
 //! This crate is internal to umber and has no stable interface.
 
 mod codes;
+mod debug_nodes;
 mod model;
 mod numbering;
+mod read;
+mod text;
 mod write;
 
+pub use debug_nodes::DebugNode;
 pub use model::*;
+pub use read::ReadError;
+pub use text::CallComment;
