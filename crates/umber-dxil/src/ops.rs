@@ -54,7 +54,7 @@ macro_rules! dx_ops {
         }
 
         impl DxOp {
-            fn from_opcode(opcode: u16) -> Option<Self> {
+            pub fn from_opcode(opcode: u16) -> Option<Self> {
                 match opcode {
                     $($opcode => Some(Self::$name),)*
                     _ => None,

@@ -47,6 +47,11 @@ impl Checker<'_> {
         if let (Some(format), Type::Image(image)) = (attributes.get(Key::ImageFormat), handle) {
             resource.format = Some(self.image_format(format, image, it.ty)?);
         }
+        // For DXIL, DXC numbers a resource inside a `cbuffer` as it does one inside a struct.
+        if self.options.target == Target::Dxil && !self.stages.buffers.is_empty() {
+            let first = self.hir.interface.globals.next_id();
+            resource.origin = Origin::Member { first };
+        }
         Ok(self.add_resource(it, resource))
     }
 

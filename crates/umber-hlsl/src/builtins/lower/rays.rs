@@ -141,8 +141,10 @@ pub fn call_shader(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
 }
 
 pub fn report_hit(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let count = 2 + usize::from(checker.options.target == crate::options::Target::Dxil);
     checker.with_payload(bound, PayloadKind::HitAttributes, false, |call| {
-        call.op(Op::ReportHit, TypeId::BOOL, 0, &call.args[..2])
+        let operands = [call[0], call[1], call[2].address()];
+        call.op(Op::ReportHit, TypeId::BOOL, 0, &operands[..count])
     })
 }
 
