@@ -422,6 +422,8 @@ pub struct Function {
 pub struct Record {
     pub attributes: List<Attribute>,
     pub is_interface: bool,
+    /// It was declared with `class`, which only its mangled name shows.
+    pub is_class: bool,
     /// Its last name is empty for an anonymous struct, and has arguments in a specialization.
     pub path: Path,
     pub bases: List<TypeId>,
@@ -471,6 +473,8 @@ macro_rules! tables {
             pub top_level: Vec<DeclId>,
             /// Names in text that didn't parse. They may have been declared there.
             pub skipped_names: FxHashSet<Name>,
+            /// The text of each string, with the literals that spell it.
+            pub strings: Vec<(Name, Vec<umber_pp::Token>)>,
             $(pub $table: IdVec<$id, $node>,)*
             $($pool: Pool<$item>,)*
         }

@@ -11,6 +11,7 @@ mod check;
 mod headers;
 mod options;
 mod parse;
+mod root_signature;
 mod scalar;
 mod stages;
 
@@ -20,6 +21,7 @@ use umber_types::Types;
 
 pub use headers::bundled_header;
 pub use options::*;
+pub use root_signature::compile_root_signature;
 
 /// Checks one translation unit, and gives its HIR if there was no error.
 pub fn check(

@@ -43,12 +43,34 @@ pub struct Options {
     pub packing: Packing,
     /// The rules of Direct3D that DXC doesn't enforce for SPIR-V give warnings, not errors.
     pub lenient: bool,
-    /// Each `-exports`, as it was written.
-    pub exports: Vec<String>,
+    /// `-exports`. If there are any, a DXIL library offers just these.
+    pub exports: Vec<Export>,
     /// `-export-shaders-only`.
     pub export_shaders_only: bool,
-    /// A library offers each function that isn't `static`: `-default-linkage external`, or `lib_6_x`.
-    pub external_linkage: bool,
+    pub linkage: Linkage,
+    pub root_signature_version: umber_rootsig::Version,
+    /// `read(...)` and `write(...)` on a payload's fields are passed on to the driver.
+    pub payload_qualifiers: bool,
+}
+
+#[derive(Clone, Debug)]
+pub struct Export {
+    /// Its plain name, which stands for each overload, or its mangled one.
+    pub function: String,
+    /// What to call it instead.
+    pub name: Option<String>,
+}
+
+/// Which functions a DXIL library offers besides its shaders.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Linkage {
+    /// Those with `export`.
+    #[default]
+    Internal,
+    /// Each that is neither `static` nor inline: `-default-linkage external`.
+    External,
+    /// Likewise, for a linker that runs before the driver: `lib_6_x`.
+    Offline,
 }
 
 /// Which functions become entry points.

@@ -63,9 +63,13 @@ impl<'a> Lexer<'a> {
         let bytes = self.text.as_bytes();
         let (start, spaced) = skip_space(bytes, self.at);
         let (mut kind, mut end) = token_at(self.text, start);
+        let mut flags = u8::from(spaced);
         let name = if may_hold_splice(kind, bytes, end) {
             let spelling;
             (kind, spelling, end) = spliced_token_at(self.text, start);
+            if kind == TokenKind::String && spelling.len() == end - start {
+                flags |= Token::VERBATIM;
+            }
             spelled(kind, &spelling, names)
         } else if is_spelled(kind) {
             names.intern(&self.text[start..end])
@@ -75,7 +79,7 @@ impl<'a> Lexer<'a> {
         self.at = end;
         Token {
             kind,
-            flags: u8::from(spaced),
+            flags,
             name,
             span: Span(self.base.0 + start as u32),
         }

@@ -48,6 +48,8 @@ pub struct Options<'a> {
     pub ignore_line_directives: bool,
     /// Pass on characters that start no token, where the output is text and not a parser's.
     pub keep_stray_characters: bool,
+    /// A macro to expand once the text has ended, into [`Preprocessed::last_macro`].
+    pub last_macro: Option<&'a str>,
     /// Chooses the GLSL dialect.
     pub glsl: Option<GlslOptions<'a>>,
 }
@@ -60,6 +62,8 @@ pub struct Preprocessed {
     pub pragmas: Vec<Pragma>,
     /// An error has cut the tokens short, so parsing them would only mislead.
     pub truncated: bool,
+    /// What [`Options::last_macro`] gave, if it was defined.
+    pub last_macro: Option<Vec<Token>>,
     /// In the GLSL dialect, the version in force.
     pub version: Option<Version>,
 }

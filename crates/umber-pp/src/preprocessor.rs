@@ -138,7 +138,18 @@ impl<'a> Preprocessor<'a> {
         }
         let end = self.cursor.span(self.cursor.text.end);
         self.output.tokens.push(Token::end(end));
+        self.output.last_macro = self.expand_last_macro();
         self.output
+    }
+
+    /// Its use is placed at its definition, which is where a message about it belongs.
+    fn expand_last_macro(&mut self) -> Option<Vec<Token>> {
+        let name = self.names.find(self.options.last_macro?)?;
+        let id = self.macros.find(name).filter(|_| !self.output.truncated)?;
+        let span = self.macros[id].defined_at;
+        (self.pending).push(Token::new(TokenKind::Identifier, name, span));
+        let next = || Some(self.next_expanded()).filter(|token| token.kind != TokenKind::End);
+        Some(std::iter::from_fn(next).collect())
     }
 
     /// The hottest loop: from the file to the output, up to a token that needs more.

@@ -18,6 +18,9 @@ impl Token {
     /// It names a macro, but was met inside that macro's own expansion.
     pub(crate) const PAINTED: u8 = 2;
 
+    /// It is a literal that stands at its span just as it is spelled.
+    pub(crate) const VERBATIM: u8 = 4;
+
     pub(crate) fn new(kind: TokenKind, name: Name, span: Span) -> Self {
         Self {
             kind,
@@ -37,6 +40,11 @@ impl Token {
 
     pub(crate) fn set_spaced(&mut self, spaced: bool) {
         self.flags = self.flags & !Self::SPACED | u8::from(spaced);
+    }
+
+    /// Of a string, whether each byte of its text is at its span plus its offset.
+    pub fn is_verbatim(self) -> bool {
+        self.flags & Self::VERBATIM != 0
     }
 
     /// The token as it was written.

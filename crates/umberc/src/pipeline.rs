@@ -138,6 +138,7 @@ impl<'a> Compilation<'a> {
             legacy_macro_expansion: settings.legacy_macro_expansion,
             ignore_line_directives: settings.ignore_line_directives,
             keep_stray_characters: settings.goal >= Goal::Dependencies,
+            last_macro: None,
             glsl: settings.glsl.as_ref().map(|glsl| glsl.preprocessor()),
         };
         let Self {

@@ -11,8 +11,11 @@ use super::instances::stored_texel;
 use super::lower::{buffers, images};
 use super::objects::{Family, Forms, ObjectKind, Receiver};
 use super::row::patterns::since;
-use crate::ast::Ident;
-use crate::check::{Access, Checked, Checker, Sequence, TemplateArg, Ty, Value, Values};
+use crate::ast::{Ident, Modifiers};
+use crate::check::{
+    Access, Checked, Checker, Qualified, Sequence, TemplateArg, Ty, Value, Values, Variable,
+};
+use crate::options::Target;
 use crate::scalar::{Scalar, Shape};
 
 impl Checker<'_> {
@@ -237,7 +240,7 @@ impl Checker<'_> {
         }
         Ok(match self.family(value.ty) {
             Some(Family::Descriptor { samplers }) => {
-                self.descriptor(value.expr, to, samplers, span)
+                self.descriptor(value.expr, to.into(), samplers, span)
             }
             Some(_) => {
                 let address = self.op(Op::Bitcast, Ty::UINT64, &[value], span);
@@ -260,8 +263,27 @@ impl Checker<'_> {
         }
     }
 
-    fn descriptor(&mut self, index: ExprId, ty: Ty, samplers: bool, span: Span) -> Value {
-        let base = self.heap_view(ty, samplers, span).expr;
+    /// DXIL tells a driver of `unorm` and `snorm`, which are no part of a type. So a descriptor that
+    /// initializes a variable with either is taken from a view of its own.
+    pub fn describe_heap_texels(&mut self, value: Value, converted: Value, variable: &Variable) {
+        if variable.modifiers.intersects(Modifiers::NORM)
+            && self.options.target == Target::Dxil
+            && self.family(value.ty) == Some(Family::Descriptor { samplers: false })
+        {
+            let span = self.span(converted);
+            let exact = self.descriptor(value.expr, variable.qualified(), false, span);
+            self.hir.exprs[converted.expr] = self.hir.exprs[exact.expr];
+        }
+    }
+
+    fn descriptor(
+        &mut self,
+        index: ExprId,
+        wanted: Qualified,
+        samplers: bool,
+        span: Span,
+    ) -> Value {
+        let (ty, base) = (wanted.ty, self.heap_view(wanted, samplers, span).expr);
         let handle = self.lower(ty);
         if self.builtins.coherent.contains(&handle) {
             self.make_views_coherent(handle);

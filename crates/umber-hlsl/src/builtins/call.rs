@@ -11,6 +11,7 @@ use super::objects::{Family, Receiver};
 use super::row::{Kind, Lowering, Mode, Row};
 use super::term::{Call, Emitter, Term};
 use crate::check::{Access, Checked, Checker, Sequence, Ty, Value, Values};
+use crate::options::Target;
 use crate::scalar::Scalar;
 
 impl Checker<'_> {
@@ -158,6 +159,7 @@ impl Checker<'_> {
                 .collect(),
             slots: bound.slots.clone(),
             result,
+            is_for_dxil: self.options.target == Target::Dxil,
         };
         let expr = expansion(&call).id;
         Value {

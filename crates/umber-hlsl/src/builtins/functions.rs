@@ -137,8 +137,8 @@ rows! {
     EvaluateAttributeSnapped<NUMBERS>(input: T, offset: INT2) -> T [PIXEL] = Direct(pixels::at_offset);
     GetAttributeAtVertex<ANYTHING>(input: T, vertex: UINT) -> T [later(PIXEL, 1)] = op(Op::AttributeAtVertex);
     IsHelperLane() -> BOOL = op(Op::IsHelper);
-    GetRenderTargetSampleCount() -> UINT [NOWHERE] = Check(special::direct3d_only);
-    GetRenderTargetSamplePosition(sample: INT) -> FLOAT2 [NOWHERE] = Check(special::direct3d_only);
+    GetRenderTargetSampleCount() -> UINT [direct3d(PIXEL)] = op(Op::TargetSamples);
+    GetRenderTargetSamplePosition(sample: INT) -> FLOAT2 [direct3d(PIXEL)] = op(Op::SamplePosition);
 
     // Resources.
     CheckAccessFullyMapped<ONLY_UNSIGNED.scalars()>(status: T) -> BOOL = Direct(pixels::is_mapped);
@@ -245,8 +245,8 @@ rows! {
     WorldToObject4x3() -> FLOAT4X3 [ON_OBJECT] = Input(Builtin::WorldToObject);
 
     // Debugging.
-    printf(format: STRING, values: REST) -> VOID = Check(special::printf);
+    printf(format: STRING, values: REST) -> VOID [VULKAN] = Check(special::printf);
     assert<ANYTHING>(condition: T) -> VOID = Direct(special::assert);
-    abort() -> VOID [NOWHERE] = Check(special::direct3d_only);
+    abort() -> VOID [NOWHERE] = Expand(special::nothing);
     source_mark() -> VOID = Expand(special::nothing);
 }

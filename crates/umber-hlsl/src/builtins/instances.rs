@@ -121,15 +121,11 @@ impl Checker<'_> {
             (Family::Combined(image), &[Element(texel)] | &[Element(texel), Int(0..)]) => {
                 Type::SampledImage(self.with_texel(image, texel, span)?)
             }
-            (Family::Feedback { arrayed }, [Int(0 | 1)]) => Type::Image(Image {
-                dimension: ir::Dimension::D2,
-                arrayed,
-                multisampled: false,
-                storage: true,
-                depth: None,
-                scalar: ir::Scalar::U32,
-                lanes: 1,
-            }),
+            (family @ Family::Feedback { .. }, [Int(0 | 1)])
+                if let Some(image) = family.image() =>
+            {
+                Type::Image(image)
+            }
             (
                 family @ (Family::Structured { .. } | Family::Append | Family::Consume),
                 &[Element(ty)],

@@ -34,7 +34,7 @@ const STATUS: Pattern = UINT.slot(Slot::Status).out().optional();
 const WIDTH: Pattern = spatial(Slot::Extent(0)).out();
 const HEIGHT: Pattern = spatial(Slot::Extent(1)).out();
 const DEPTH: Pattern = spatial(Slot::Extent(2)).out();
-const MISSING: Lowering = Check(special::direct3d_only);
+const MAPPED: Pattern = UINT.slot(Slot::Status).out();
 
 const fn candidate(field: Field) -> Lowering {
     Operation(Op::QueryRead, query_read(field, false))
@@ -72,27 +72,32 @@ rows! {
     GatherCmp(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> GATHERED for GATHERED = Direct(images::gather::<0>);
     GatherCmpRed(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> GATHERED for GATHERED = Direct(images::gather::<0>),
         (sampler: COMPARER, location: AT, reference: REFERENCE, offset1: CORNER, offset2: CORNER, offset3: CORNER, offset4: CORNER, status: STATUS) -> GATHERED for PLANE = Direct(images::gather::<0>);
-    GatherCmpGreen(sampler: COMPARER, location: AT, reference: REFERENCE, offsets: REST) -> GATHERED for GATHERED [NOWHERE] = MISSING;
-    GatherCmpBlue(sampler: COMPARER, location: AT, reference: REFERENCE, offsets: REST) -> GATHERED for GATHERED [NOWHERE] = MISSING;
-    GatherCmpAlpha(sampler: COMPARER, location: AT, reference: REFERENCE, offsets: REST) -> GATHERED for GATHERED [NOWHERE] = MISSING;
-    GatherRaw(sampler: SAMPLER, location: AT, offset: OFFSET, status: STATUS) -> GATHERED for PLANE [NOWHERE] = MISSING;
-    WriteSamplerFeedback(texture: OWN, sampler: SAMPLER, location: OWN, clamp: CLAMP) -> VOID for FEEDBACK [NOWHERE] = MISSING;
-    WriteSamplerFeedbackBias(texture: OWN, sampler: SAMPLER, location: OWN, bias: BIAS, clamp: CLAMP) -> VOID for FEEDBACK [NOWHERE] = MISSING;
-    WriteSamplerFeedbackGrad(texture: OWN, sampler: SAMPLER, location: OWN, ddx: FLOAT2, ddy: FLOAT2, clamp: CLAMP) -> VOID for FEEDBACK [NOWHERE] = MISSING;
-    WriteSamplerFeedbackLevel(texture: OWN, sampler: SAMPLER, location: OWN, level: LEVEL) -> VOID for FEEDBACK [NOWHERE] = MISSING;
+    GatherCmpGreen(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> GATHERED for GATHERED [direct3d(since(0))] = Direct(images::gather::<1>),
+        (sampler: COMPARER, location: AT, reference: REFERENCE, offset1: CORNER, offset2: CORNER, offset3: CORNER, offset4: CORNER, status: STATUS) -> GATHERED for PLANE [direct3d(since(0))] = Direct(images::gather::<1>);
+    GatherCmpBlue(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> GATHERED for GATHERED [direct3d(since(0))] = Direct(images::gather::<2>),
+        (sampler: COMPARER, location: AT, reference: REFERENCE, offset1: CORNER, offset2: CORNER, offset3: CORNER, offset4: CORNER, status: STATUS) -> GATHERED for PLANE [direct3d(since(0))] = Direct(images::gather::<2>);
+    GatherCmpAlpha(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> GATHERED for GATHERED [direct3d(since(0))] = Direct(images::gather::<3>),
+        (sampler: COMPARER, location: AT, reference: REFERENCE, offset1: CORNER, offset2: CORNER, offset3: CORNER, offset4: CORNER, status: STATUS) -> GATHERED for PLANE [direct3d(since(0))] = Direct(images::gather::<3>);
+    GatherRaw(sampler: SAMPLER, location: AT, offset: OFFSET, status: STATUS) -> GATHERED for PLANE [direct3d(since(7))] = Check(special::gather_raw);
+
+    // Sampler feedback.
+    WriteSamplerFeedback(texture: OWN, sampler: SAMPLER, location: AT, clamp: CLAMP) -> VOID for FEEDBACK [direct3d(later(DERIVATIVES, 5))] = Check(special::write_feedback);
+    WriteSamplerFeedbackBias(texture: OWN, sampler: SAMPLER, location: AT, bias: BIAS, clamp: CLAMP) -> VOID for FEEDBACK [direct3d(later(DERIVATIVES, 5))] = Check(special::write_feedback);
+    WriteSamplerFeedbackGrad(texture: OWN, sampler: SAMPLER, location: AT, ddx: GRADIENT, ddy: GRADIENT, clamp: CLAMP) -> VOID for FEEDBACK [direct3d(since(5))] = Check(special::write_feedback);
+    WriteSamplerFeedbackLevel(texture: OWN, sampler: SAMPLER, location: AT, level: LEVEL) -> VOID for FEEDBACK [direct3d(since(5))] = Check(special::write_feedback);
 
     // Loading and storing.
     Load(location: LOCATION, sample: SAMPLE, offset: OFFSET, status: STATUS) -> CONTAINED for FETCHED = Expand(images::load),
         (index: INT) -> CONTAINED for STRUCTURED = Direct(buffers::load),
-        (index: INT, status: UINT.out()) -> CONTAINED for STRUCTURED [NOWHERE] = MISSING,
+        (index: INT, status: MAPPED) -> CONTAINED for STRUCTURED [direct3d(since(0))] = Direct(buffers::load),
         (offset: UINT) -> CHOSEN for BYTES = Check(special::load_bytes),
-        (offset: UINT, status: UINT.out()) -> CHOSEN for BYTES [NOWHERE] = MISSING;
+        (offset: UINT, status: MAPPED) -> CHOSEN for BYTES [direct3d(since(0))] = Check(special::load_bytes);
     Load2(offset: UINT) -> UINT2 for BYTES = Check(special::load_bytes),
-        (offset: UINT, status: UINT.out()) -> UINT2 for BYTES [NOWHERE] = MISSING;
+        (offset: UINT, status: MAPPED) -> UINT2 for BYTES [direct3d(since(0))] = Check(special::load_bytes);
     Load3(offset: UINT) -> UINT3 for BYTES = Check(special::load_bytes),
-        (offset: UINT, status: UINT.out()) -> UINT3 for BYTES [NOWHERE] = MISSING;
+        (offset: UINT, status: MAPPED) -> UINT3 for BYTES [direct3d(since(0))] = Check(special::load_bytes);
     Load4(offset: UINT) -> UINT4 for BYTES = Check(special::load_bytes),
-        (offset: UINT, status: UINT.out()) -> UINT4 for BYTES [NOWHERE] = MISSING;
+        (offset: UINT, status: MAPPED) -> UINT4 for BYTES [direct3d(since(0))] = Check(special::load_bytes);
     Store(offset: UINT, value: CHOSEN) -> VOID for RW_BYTES = Check(special::store_bytes);
     Store2(offset: UINT, value: UINT2) -> VOID for RW_BYTES = Check(special::store_bytes);
     Store3(offset: UINT, value: UINT3) -> VOID for RW_BYTES = Check(special::store_bytes);

@@ -1,11 +1,12 @@
 //! The table of object types, and what follows from an object's dimensions.
 
 use bitflags::bitflags;
-use umber_types::{Dimension, Image};
+use umber_types::{Dimension, Image, Texels};
 
 use super::Namespace;
 use super::lower::images::{extent_lanes, has_levels};
 use super::row::{Kind, Pattern, Row, Slot};
+use crate::ast::Modifiers;
 use crate::check::{Checker, TemplateArg, Ty, Value};
 use crate::scalar::Scalar;
 
@@ -264,6 +265,12 @@ impl Family {
     pub fn image(self) -> Option<Image> {
         match self {
             Self::Image(image) | Self::Combined(image) => Some(image),
+            Self::Feedback { arrayed } => Some(Image {
+                arrayed,
+                scalar: umber_types::Scalar::U32,
+                lanes: 1,
+                ..shape(Dimension::D2, RW)
+            }),
             _ => None,
         }
     }
@@ -349,6 +356,24 @@ impl Checker<'_> {
     pub fn has_half_texels(&self, ty: Ty) -> bool {
         matches!(self.as_object(ty), Some((kind, [TemplateArg::Type(texel), ..]))
             if kind.family().image().is_some() && texel.element() == Some(Scalar::Half))
+    }
+
+    /// What a resource's declaration says of its texels, and of how many samples each has.
+    pub fn texels_and_samples(&self, ty: Ty, modifiers: Modifiers) -> (Texels, u32) {
+        let Some((kind, args)) = self.as_object(ty) else {
+            return (Texels::Plain, 0);
+        };
+        let texels = match (kind.family(), args) {
+            (Family::Feedback { .. }, [TemplateArg::Int(0)]) => Texels::MinMipFeedback,
+            (Family::Feedback { .. }, _) => Texels::RegionFeedback,
+            (Family::Image(_), _) if modifiers.contains(Modifiers::UNORM) => Texels::Unorm,
+            (Family::Image(_), _) if modifiers.contains(Modifiers::SNORM) => Texels::Snorm,
+            _ => Texels::Plain,
+        };
+        match (kind.family(), args) {
+            (Family::Image(_), &[_, TemplateArg::Int(samples)]) => (texels, samples as u32),
+            _ => (texels, 0),
+        }
     }
 
     pub fn is_heap(&self, ty: Ty) -> bool {

@@ -236,6 +236,7 @@ pub mod patterns {
 
     use super::{Generic, Kind, Pattern};
     use crate::check::Ty;
+    use crate::options::Target;
     use crate::scalar::Scalar::*;
     use crate::scalar::Shape;
     use crate::stages::{Needs, Stages};
@@ -329,12 +330,21 @@ pub mod patterns {
 
     /// Any stage of that minor version of shader model 6, or a later one.
     pub const fn since(model: u8) -> Needs {
+        later(Needs::NOTHING, model)
+    }
+
+    /// SPIR-V has no counterpart.
+    pub const fn direct3d(needs: Needs) -> Needs {
         Needs {
-            stages: Stages::ALL,
-            model,
-            derivatives: false,
+            target: Some(Target::Dxil),
+            ..needs
         }
     }
+
+    pub const VULKAN: Needs = Needs {
+        target: Some(Target::Spirv),
+        ..Needs::NOTHING
+    };
 
     pub const fn later(needs: Needs, model: u8) -> Needs {
         Needs { model, ..needs }

@@ -37,6 +37,8 @@ pub struct Call<'e> {
     pub args: Terms<'e>,
     pub slots: SmallVec<[Slot; 8]>,
     pub result: TypeId,
+    /// The target has operations of its own for some of what is otherwise a formula.
+    pub is_for_dxil: bool,
 }
 
 impl<'e> Call<'e> {

@@ -70,6 +70,7 @@ impl Checker<'_> {
             Some(Symbol::Namespace(scope)) => scope,
             _ => self.scopes.open(outer, ScopeKind::Namespace(None)),
         };
+        self.scopes.list[scope].name = Some(ident.name);
         self.note_builtins_of(scope);
         if ident.name == Name::EMPTY {
             self.bind(ident, Symbol::Namespace(scope));

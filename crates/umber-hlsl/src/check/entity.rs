@@ -39,6 +39,13 @@ pub enum Overload {
     Template(TemplateId),
 }
 
+/// One part of a qualified name.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Qualifier {
+    Namespace(Name),
+    Record(RecordId),
+}
+
 /// The declaration of a variable, a field or a parameter.
 #[derive(Clone, Copy, Debug)]
 pub struct Variable {
@@ -117,6 +124,7 @@ pub struct Record {
     pub instance_of: Option<(TemplateId, ArgsId)>,
     pub progress: Progress,
     pub is_interface: bool,
+    pub is_class: bool,
     pub is_plain_data: bool,
     pub leaf_count: u32,
 }

@@ -48,6 +48,7 @@ impl Checker<'_> {
             instance_of: None,
             progress: Progress::Declared,
             is_interface: false,
+            is_class: false,
             is_plain_data: true,
             leaf_count: 0,
         })
@@ -97,6 +98,7 @@ impl Checker<'_> {
         let (node, record) = (&self.ast[syntax], &mut self.records[id]);
         record.progress = Progress::Defining;
         (record.attributes, record.is_interface) = (node.attributes, node.is_interface);
+        record.is_class = node.is_class;
         let (scope, first_method) = (record.scope, self.waiting_methods.len());
         let (in_template, is_outermost) = (
             self.frame.in_template,
@@ -269,6 +271,7 @@ impl Checker<'_> {
                 let mut member = Member {
                     span: variable.ident.span,
                     matrix: self.matrix_storage(variable.qualified()),
+                    is_one_lane_vector: self.is_one_lane_vector(variable.ty),
                     precise: variable.modifiers.contains(Modifiers::PRECISE),
                     ..Member::new(variable.ident.name, self.lower(ty))
                 };

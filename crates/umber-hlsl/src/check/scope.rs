@@ -8,7 +8,8 @@ use smallvec::SmallVec;
 use umber_base::{Diagnostic, IdVec, List, Name, NameMap, Reported, Span};
 
 use super::{
-    ArgsId, Checked, Checker, Head, Overload, Overloads, RecordId, ScopeId, Symbol, Ty, TyKind,
+    ArgsId, Checked, Checker, Head, Overload, Overloads, Qualifier, RecordId, ScopeId, Symbol, Ty,
+    TyKind,
 };
 use crate::ast::{Ident, TemplateParam};
 use crate::builtins::{self, Namespace};
@@ -32,6 +33,8 @@ pub(super) enum ScopeKind {
 pub(super) struct Scope {
     pub parent: Option<ScopeId>,
     pub kind: ScopeKind,
+    /// Of a namespace that the source has opened.
+    pub name: Option<Name>,
     /// What `using namespace` has named here.
     pub usings: Vec<ScopeId>,
     /// In a template, the last era whose names are in sight.
@@ -76,6 +79,7 @@ impl Default for Scopes {
         let global = Scope {
             parent: None,
             kind: ScopeKind::Namespace(None),
+            name: None,
             usings: Vec::new(),
             horizon: u32::MAX,
             hits: 0,
@@ -97,6 +101,7 @@ impl Scopes {
         self.list.push(Scope {
             parent: Some(parent),
             kind,
+            name: None,
             usings: Vec::new(),
             horizon: u32::MAX,
             hits: 0,
@@ -174,6 +179,18 @@ impl Scopes {
 }
 
 impl Checker<'_> {
+    /// The structs and namespaces that a scope is or is in, from the innermost.
+    pub fn qualifiers(&self, scope: ScopeId) -> Vec<Qualifier> {
+        let qualifier = |scope| {
+            let scope: &Scope = &self.scopes.list[scope];
+            match scope.kind {
+                ScopeKind::Record(record) => Some(Qualifier::Record(record)),
+                _ => scope.name.map(Qualifier::Namespace),
+            }
+        };
+        self.scopes.outwards(scope).filter_map(qualifier).collect()
+    }
+
     /// Runs `check` in a block of its own.
     pub(super) fn in_block<T>(&mut self, check: impl FnOnce(&mut Self) -> T) -> T {
         let (count, scope) = (self.scopes.local_count(), self.frame.scope);

@@ -372,6 +372,11 @@ impl Checker<'_> {
         })
     }
 
+    /// Whether it is a `float1` or the like, or an array of them.
+    pub fn is_one_lane_vector(&self, ty: Ty) -> bool {
+        self.innermost(ty).shape() == Some(Shape::Vector(1))
+    }
+
     pub fn is_row_major(&self, modifiers: Modifiers) -> bool {
         modifiers.contains(Modifiers::ROW_MAJOR)
             || self.options.row_major && !modifiers.contains(Modifiers::COLUMN_MAJOR)

@@ -188,7 +188,9 @@ impl Checker<'_> {
             {
                 variable.ty = value.ty;
             }
-            return self.convert(value, variable.ty).map(Some);
+            let converted = self.convert(value, variable.ty)?;
+            self.describe_heap_texels(value, converted, variable);
+            return Ok(Some(converted));
         }
         let mut items = Values::new();
         self.list_items(init, &mut items)?;

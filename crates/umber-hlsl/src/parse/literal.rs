@@ -32,14 +32,16 @@ impl Parser<'_> {
     }
 
     pub(super) fn string(&mut self) -> Parse<ExprKind> {
-        let mut text = String::new();
+        let (mut text, first) = (String::new(), self.position);
         while self.at(TokenKind::String) {
             if unescape(self.text(), &mut text).is_none() {
                 return Err(self.error(self.token.span, "this string is malformed"));
             }
             self.advance();
         }
-        Ok(ExprKind::String(self.names.intern(&text)))
+        let (name, literals) = (self.names.intern(&text), &self.tokens[first..self.position]);
+        self.ast.strings.push((name, literals.to_vec()));
+        Ok(ExprKind::String(name))
     }
 }
 
@@ -120,7 +122,7 @@ fn read_hex_float(text: &str) -> Result<ExprKind, &'static str> {
 }
 
 /// Appends what stands between the quotes of `literal`.
-fn unescape(literal: &str, text: &mut String) -> Option<()> {
+pub fn unescape(literal: &str, text: &mut String) -> Option<()> {
     let quote = literal.chars().next()?;
     let mut rest = literal.get(1..)?.strip_suffix(quote)?;
     while let Some((plain, escape)) = rest.split_once('\\') {

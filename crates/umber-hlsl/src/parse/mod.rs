@@ -18,6 +18,7 @@ use umber_pp::{Token, TokenKind};
 
 use crate::ast::{Ast, Ident};
 use crate::options::Version;
+pub use literal::unescape;
 use words::{Word, Words};
 
 type Parse<T> = Result<T, Reported>;

@@ -25,7 +25,7 @@ pub(super) struct MethodBody {
 impl Parser<'_> {
     pub(super) fn record(&mut self) -> Parse<TypeKind> {
         let is_template = std::mem::take(&mut self.in_template_head);
-        let is_interface = self.word == Word::Interface;
+        let (is_interface, is_class) = (self.word == Word::Interface, self.text() == "class");
         let span = self.advance();
         let mut attributes = Attributes::new();
         self.attributes(&mut attributes)?;
@@ -62,6 +62,7 @@ impl Parser<'_> {
         let record = Record {
             attributes,
             is_interface,
+            is_class,
             path,
             bases,
             members,

@@ -227,6 +227,7 @@ impl Checker<'_> {
         let member = Member {
             span: it.ident.span,
             matrix: self.matrix_storage(it.qualified()),
+            is_one_lane_vector: self.is_one_lane_vector(it.ty),
             offset,
             precise: it.modifiers.contains(Modifiers::PRECISE),
             ..Member::new(it.ident.name, ty)

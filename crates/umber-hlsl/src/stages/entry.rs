@@ -1,13 +1,13 @@
 //! Finds the entry points and exports that the profile asks for, and checks each.
 
-use umber_base::{Diagnostic, Span};
+use umber_base::{Diagnostic, Name, Span};
 use umber_types::{EntryPoint, Stage};
 
 use super::attribute::{Attribute, Attributes, Key};
 use super::reach::CallGraph;
-use crate::ast::Modifiers;
+use crate::ast::Ident;
 use crate::check::{Checked, Checker, FnId, Ty, closest};
-use crate::options::Roots;
+use crate::options::{Roots, Target};
 
 impl Checker<'_> {
     pub(super) fn check_entry_points(&mut self) {
@@ -22,7 +22,8 @@ impl Checker<'_> {
             return self.check_library(&graph);
         }
         if let Ok((function, stage)) = self.named_entry_point() {
-            _ = self.entry_point(&graph, function, stage);
+            let name = self.functions[function].result.ident.name;
+            _ = self.entry_point(&graph, function, stage, name);
         }
     }
 
@@ -42,33 +43,6 @@ impl Checker<'_> {
             let entry = EntryPoint::new(ident.name, ident.span, Stage::Compute, hir);
             if let Ok(entry) = self.wrap_entry_point(entry, id, None) {
                 self.hir.interface.entry_points.push(entry);
-            }
-        }
-    }
-
-    fn check_library(&mut self, graph: &CallGraph) {
-        for function in self.functions.ids() {
-            if !self.has_definition(function) {
-                continue;
-            }
-            let attributes = self.function_attributes(function);
-            if let Some(shader) = attributes.get(Key::Shader) {
-                let stage = self.named_stage(shader);
-                _ = stage.and_then(|stage| self.entry_point(graph, function, stage));
-            } else if self.functions[function]
-                .result
-                .modifiers
-                .contains(Modifiers::EXPORT)
-            {
-                self.check_reach(graph, &[function], None);
-                self.hir
-                    .interface
-                    .exports
-                    .push(self.functions[function].hir);
-            } else if let Some(lone) = attributes.iter().find(|it| it.stages().is_some()) {
-                let message = format!("`{}` is ignored, since there is no `[shader]`", lone.key);
-                self.diagnostics
-                    .warning("misplaced-attributes", lone.span, message);
             }
         }
     }
@@ -132,7 +106,7 @@ impl Checker<'_> {
         self.report(error)
     }
 
-    fn named_stage(&mut self, shader: &Attribute) -> Checked<Stage> {
+    pub(super) fn named_stage(&mut self, shader: &Attribute) -> Checked<Stage> {
         if &self.names[shader.text()] == "node" {
             return Err(self
                 .diagnostics
@@ -141,16 +115,26 @@ impl Checker<'_> {
         self.choice(shader, &Stage::ALL.map(|stage| (stage.name(), stage)))
     }
 
-    fn entry_point(&mut self, graph: &CallGraph, function: FnId, stage: Stage) -> Checked<()> {
-        let (ident, hir) = (
-            self.functions[function].result.ident,
+    /// Checks the function as a shader of that stage, and offers it under `name`.
+    pub(super) fn entry_point(
+        &mut self,
+        graph: &CallGraph,
+        function: FnId,
+        stage: Stage,
+        name: Name,
+    ) -> Checked<()> {
+        let (span, hir) = (
+            self.functions[function].result.ident.span,
             self.functions[function].hir,
         );
+        let (ident, is_dxil) = (Ident { name, span }, self.options.target == Target::Dxil);
         if self.functions[function].this.is_some() {
             return Err(self.error(ident.span, "an entry point can't be a method"));
         }
-        let others = self.hir.interface.entry_points.iter();
-        if let Some(other) = { others }.find(|it| (it.name, it.stage) == (ident.name, stage)) {
+        let link_name = self.entry_link_name(function, stage, name);
+        let clashes =
+            |it: &&EntryPoint| it.link_name == link_name && (is_dxil || it.stage == stage);
+        if let Some(other) = self.hir.interface.entry_points.iter().find(clashes) {
             let message = format!("a second entry point named {}", self.quoted(ident.name));
             let error = Diagnostic::error(ident.span, message);
             return Err(self.report(error.with_note(other.span, "the first is here")));
@@ -158,6 +142,7 @@ impl Checker<'_> {
         let attributes = self.function_attributes(function);
         self.require_raw_features(&attributes);
         let mut entry = EntryPoint::new(ident.name, ident.span, stage, hir);
+        entry.link_name = link_name;
         let modes = self.read_modes(&mut entry, &attributes);
         let patch_function = match attributes.get(Key::PatchConstantFunc) {
             Some(attribute) if stage == Stage::Hull => Some(self.patch_function(attribute)?),
@@ -167,6 +152,11 @@ impl Checker<'_> {
         self.check_reach(graph, &roots, Some(stage));
         modes?;
         let entry = self.wrap_entry_point(entry, function, patch_function)?;
+        if let (Some(source), Some(wrapper), true) = (patch_function, entry.patch_function, is_dxil)
+        {
+            let name = self.functions[source].result.ident.name;
+            self.hir.functions[wrapper].name = self.link_name(source, name);
+        }
         self.hir.interface.entry_points.push(entry);
         Ok(())
     }
@@ -183,7 +173,7 @@ impl Checker<'_> {
         (fit.or(found.last()).copied()).ok_or_else(|| self.error(attribute.span, message))
     }
 
-    fn has_definition(&self, function: FnId) -> bool {
+    pub(super) fn has_definition(&self, function: FnId) -> bool {
         self.ast[self.functions[function].syntax].body.is_some()
     }
 

@@ -10,6 +10,7 @@ use umber_types::{
 use super::attribute::{Attribute, Attributes, Key, Subjects};
 use crate::ast::Modifiers;
 use crate::check::{Access, Checked, Checker, TemplateArg, Ty, TyKind, Value, Variable};
+use crate::options::Target;
 use crate::scalar::Shape;
 
 impl Checker<'_> {
@@ -52,6 +53,9 @@ impl Checker<'_> {
         let ty = self.lower(variable.ty);
         // A state object's description is for Direct3D's runtime, and no code can name it.
         if ty == TypeId::VOID || self.is_subobject(variable.ty) {
+            if self.options.target == Target::Dxil && self.options.profile.stage.is_none() {
+                self.declare_subobject(&variable)?;
+            }
             return Ok(self.void(variable.ident.span).with_type(variable.ty));
         }
         if let Some(init) = variable.init {

@@ -7,7 +7,10 @@ mod attribute;
 mod buffer;
 mod entry;
 mod global;
+mod linkage;
+mod mangle;
 mod modes;
+mod notes;
 mod parameter;
 mod reach;
 mod register;
@@ -15,6 +18,7 @@ mod resource;
 mod semantic;
 mod signature;
 mod stream;
+mod subobject;
 mod system;
 mod wrapper;
 
@@ -24,6 +28,7 @@ use umber_types::{GlobalId, Hint, Layouts, Member, Op, Stage};
 
 use crate::ast::{self, Annotation, StmtKind};
 use crate::check::{Checker, FnId, RecordId, Ty, Value, Variable};
+use crate::options::Target;
 use attribute::{Attributes, Key, Subjects};
 pub use reach::{Needs, Stages};
 
@@ -49,7 +54,7 @@ impl Checker<'_> {
     /// Checks a field's attributes and annotations, and may set its member's offset.
     pub fn field_declared(&mut self, field: &Variable, member: &mut Member) {
         self.refuse_placement(field, "a field");
-        self.check_payload_access(field, true);
+        self.payload_access(field, true);
         if field.attributes.is_empty() {
             return;
         }
@@ -86,7 +91,7 @@ impl Checker<'_> {
             self.warn_of_lost_decorations(local, &attributes);
         }
         self.refuse_placement(local, "a local variable");
-        self.check_payload_access(local, false);
+        self.payload_access(local, false);
         for annotation in &self.ast[local.annotations] {
             if let Annotation::Semantic(semantic) = annotation {
                 self.error(semantic.span, "a local variable can't have a semantic");
@@ -154,6 +159,9 @@ impl Checker<'_> {
         self.finish_loose_uniforms();
         self.check_entry_points();
         self.define_stream_functions();
+        if self.options.target == Target::Dxil {
+            self.note_structs();
+        }
     }
 
     /// Reports the breach of a rule of Direct3D that DXC doesn't enforce for SPIR-V.
@@ -173,35 +181,6 @@ impl Checker<'_> {
                 _ => continue,
             };
             self.error(span, format!("{what} can't have a `{word}`"));
-        }
-    }
-
-    /// `read(...)` and `write(...)` only tell a driver what it may leave out, so they are just checked.
-    fn check_payload_access(&mut self, variable: &Variable, is_field: bool) {
-        for annotation in &self.ast[variable.annotations] {
-            let Annotation::PayloadAccess {
-                span,
-                write,
-                stages,
-            } = *annotation
-            else {
-                continue;
-            };
-            let word = if write { "write" } else { "read" };
-            if !is_field {
-                self.error(span, format!("only a payload's field can have `{word}`"));
-            }
-            for stage in &self.ast[stages] {
-                if !matches!(
-                    &self.names[stage.name],
-                    "caller" | "anyhit" | "closesthit" | "miss"
-                ) {
-                    self.error(
-                        stage.span,
-                        format!("`{word}` takes `caller`, `anyhit`, `closesthit` and `miss`"),
-                    );
-                }
-            }
         }
     }
 

@@ -128,6 +128,9 @@ impl Checker<'_> {
                 self.check_threads(it, entry.stage)?;
             }
             Key::WaveSize => modes.wave_size = Some(self.wave_size(it)?),
+            Key::RootSignature if self.options.target == Target::Dxil => {
+                self.attach_root_signature(entry, it)?;
+            }
             Key::EarlyDepthStencil => modes.flags |= ModeFlags::EARLY_TESTS,
             Key::EarlyAndLateTests => modes.flags |= ModeFlags::EARLY_AND_LATE_TESTS,
             Key::PostDepthCoverage => modes.flags |= ModeFlags::POST_DEPTH_COVERAGE,

@@ -51,6 +51,8 @@ pub struct Needs {
     pub model: u8,
     /// It takes derivatives, which stages with workgroups have from model 6.6.
     pub derivatives: bool,
+    /// The one target that has it, if the other lacks it.
+    pub target: Option<Target>,
 }
 
 impl Needs {
@@ -61,6 +63,7 @@ impl Needs {
             stages,
             model: 0,
             derivatives: false,
+            target: None,
         }
     }
 }
@@ -162,7 +165,9 @@ impl Checker<'_> {
         let is_defined = self.ast[function.syntax].body.is_some();
         let is_linked = self.options.target == Target::Dxil && self.options.profile.stage.is_none();
         let is_inline = attributes.has(Key::Instruction) || attributes.has(Key::TypeDefinition);
-        if !(is_defined || is_linked || is_inline) {
+        if is_linked && !is_defined {
+            _ = self.import(call.callee);
+        } else if !(is_defined || is_inline) {
             let message = format!("{} is never defined", self.function_name(call.callee));
             let error = Diagnostic::error(call.span, message)
                 .with_note(function.result.ident.span, "it is declared here");
@@ -175,15 +180,13 @@ impl Checker<'_> {
             let message = format!("{} {problem}", this.quoted(it.what));
             this.with_chain(Diagnostic::error(it.span, message), it.function, reached)
         };
-        if it.needs.stages == Stages::of(&[]) {
-            self.report(error(
-                self,
-                "has no counterpart in SPIR-V, in this form".into(),
-            ));
-            return;
-        }
-        if it.needs.stages == Stages::of(&[]) {
-            self.report(error(self, "has no equivalent in SPIR-V".into()));
+        let own = self.options.target;
+        if it.needs.stages == Stages::of(&[]) || it.needs.target.is_some_and(|only| only != own) {
+            let problem = match own {
+                Target::Spirv => "has no counterpart in SPIR-V, in this form",
+                Target::Dxil => "has no counterpart in DXIL",
+            };
+            self.report(error(self, problem.into()));
             return;
         }
         if let Some(stage) = stage.filter(|&stage| !it.needs.stages.contains(stage)) {

@@ -59,6 +59,7 @@ impl Checker<'_> {
         let handle = self.innermost(variable.ty);
         resource.type_name = self.names.intern(&self.show(handle));
         resource.has_half_texels = self.has_half_texels(handle);
+        (resource.texels, resource.samples) = self.texels_and_samples(handle, variable.modifiers);
         let (id, value) = self.global(variable, Role::Resource(resource));
         if self.object_name(handle).starts_with("RasterizerOrdered") {
             self.hir.interface.globals[id].flags |= GlobalFlags::RASTERIZER_ORDERED;

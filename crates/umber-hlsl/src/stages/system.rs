@@ -5,15 +5,16 @@ use umber_types::{
     Builtin, GlobalFlags, GlobalId, Heap, Origin, PayloadKind, Resource, Role, Varying,
 };
 
-use crate::ast::Ident;
-use crate::check::{Checker, Ty, Value, Variable};
+use crate::ast::{Ident, Modifiers};
+use crate::check::{Checker, Qualified, Ty, Value, Variable};
 
 /// There is one of each for each type.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub enum Implicit {
     Input(Builtin),
     Payload(PayloadKind),
-    Heap(Heap),
+    /// With `unorm` or `snorm`, or neither.
+    Heap(Heap, Modifiers),
 }
 
 impl Checker<'_> {
@@ -28,14 +29,18 @@ impl Checker<'_> {
     }
 
     /// A descriptor heap as a run-time array of `handle`.
-    pub fn heap_view(&mut self, handle: Ty, is_sampler: bool, span: Span) -> Value {
+    pub fn heap_view(&mut self, handle: Qualified, is_sampler: bool, span: Span) -> Value {
         let heap = if is_sampler {
             Heap::Samplers
         } else {
             Heap::Resources
         };
-        let ty = self.array_type(handle, None);
-        self.implicit_global(Implicit::Heap(heap), ty, span)
+        let ty = self.array_type(handle.ty, None);
+        self.implicit_global(
+            Implicit::Heap(heap, handle.modifiers & Modifiers::NORM),
+            ty,
+            span,
+        )
     }
 
     fn implicit_global(&mut self, what: Implicit, ty: Ty, span: Span) -> Value {
@@ -50,8 +55,8 @@ impl Checker<'_> {
             Implicit::Input(_) => Name::EMPTY,
             Implicit::Payload(PayloadKind::HitAttributes) => self.names.intern("attributes"),
             Implicit::Payload(_) => self.names.intern("payload"),
-            Implicit::Heap(Heap::Resources) => self.names.intern("ResourceDescriptorHeap"),
-            Implicit::Heap(Heap::Samplers) => self.names.intern("SamplerDescriptorHeap"),
+            Implicit::Heap(Heap::Resources, _) => self.names.intern("ResourceDescriptorHeap"),
+            Implicit::Heap(Heap::Samplers, _) => self.names.intern("SamplerDescriptorHeap"),
         };
         let (id, variable) = (self.hir.interface.globals.next_id(), Ident { name, span });
         let variable = Variable::new(variable, ty);
@@ -60,7 +65,11 @@ impl Checker<'_> {
                 _ = self.global(&variable, Role::Input(Varying::of(builtin)))
             }
             Implicit::Payload(kind) => _ = self.global(&variable, Role::Payload(kind)),
-            Implicit::Heap(heap) => {
+            Implicit::Heap(heap, modifiers) => {
+                let variable = Variable {
+                    modifiers,
+                    ..variable
+                };
                 let origin = Origin::Heap(heap);
                 self.add_resource(
                     &variable,

@@ -1,6 +1,6 @@
 //! Reinterpreting, packing and unpacking.
 
-use umber_types::{Op, Packing, Scalar, TypeId};
+use umber_types::{Narrowing, Op, Packing, Scalar, TypeId};
 
 use crate::builtins::term::{Call, Term};
 
@@ -52,6 +52,9 @@ fn bytes(word: Term<'_>, scalar: Scalar) -> Term<'_> {
 }
 
 pub fn unpack<'e>(call: &Call<'e>) -> Term<'e> {
+    if call.is_for_dxil {
+        return call.op(Op::UnpackBytes, call.result, 0, &call.args);
+    }
     let scalar = call.result_scalar();
     let wide = if scalar.is_signed() {
         Scalar::I32
@@ -61,20 +64,33 @@ pub fn unpack<'e>(call: &Call<'e>) -> Term<'e> {
     bytes(call[0], wide).convert(scalar)
 }
 
-fn low_bytes(values: Term<'_>) -> Term<'_> {
+fn narrowed<'e>(call: &Call<'e>, narrowing: Narrowing) -> Term<'e> {
+    let values = match narrowing {
+        _ if call.is_for_dxil => {
+            return call.op(
+                Op::PackBytes,
+                TypeId::U32,
+                narrowing.immediate(),
+                &call.args,
+            );
+        }
+        Narrowing::Wrap => call[0],
+        Narrowing::ClampUnsigned => call[0].clamp(0.0, 255.0),
+        Narrowing::ClampSigned => call[0].clamp(-128.0, 127.0),
+    };
     ((values.convert(Scalar::U32) & 255_u32) << [0, 8, 16, 24]).fold(Op::Or)
 }
 
 pub fn pack<'e>(call: &Call<'e>) -> Term<'e> {
-    low_bytes(call[0])
+    narrowed(call, Narrowing::Wrap)
 }
 
 pub fn pack_clamp_signed<'e>(call: &Call<'e>) -> Term<'e> {
-    low_bytes(call[0].clamp(-128.0, 127.0))
+    narrowed(call, Narrowing::ClampSigned)
 }
 
 pub fn pack_clamp_unsigned<'e>(call: &Call<'e>) -> Term<'e> {
-    low_bytes(call[0].clamp(0.0, 255.0))
+    narrowed(call, Narrowing::ClampUnsigned)
 }
 
 pub fn dot4add<'e>(call: &Call<'e>) -> Term<'e> {
@@ -83,13 +99,17 @@ pub fn dot4add<'e>(call: &Call<'e>) -> Term<'e> {
 
 /// Slides the reference over the source a byte at a time, and leaves out its zero bytes.
 pub fn msad4<'e>(call: &Call<'e>) -> Term<'e> {
-    let reference = bytes(call[0], Scalar::U32).keep();
     let (low, high) = (call[1].part(0), call[1].part(1));
-    let sums = [0_u32, 8, 16, 24].map(|shift| {
-        let window = match shift {
-            0 => low,
-            _ => (low >> shift) | (high << (32 - shift)),
-        };
+    let windows = [0_u32, 8, 16, 24].map(|shift| match shift {
+        0 => low,
+        _ => (low >> shift) | (high << (32 - shift)),
+    });
+    if call.is_for_dxil {
+        let operands = [call[0].splat(call.result), call.vector(&windows), call[2]];
+        return call.op(Op::ByteDistance, call.result, 0, &operands);
+    }
+    let reference = bytes(call[0], Scalar::U32).keep();
+    let sums = windows.map(|window| {
         let source = bytes(window, Scalar::U32).keep();
         let distance = source.with(Op::Max, reference) - source.with(Op::Min, reference);
         let is_masked = reference.test(Op::Equal, 0.0);

@@ -2,6 +2,7 @@
 
 use umber_types::{Atomic, Majorness, Op, Type, TypeId};
 
+use crate::builtins::row::Slot;
 use crate::builtins::term::{Call, Term};
 
 /// The place of a buffer's block.
@@ -20,7 +21,20 @@ fn element<'e>(buffer: Term<'e>, index: Term<'e>) -> Term<'e> {
 }
 
 pub fn load<'e>(call: &Call<'e>) -> Term<'e> {
-    element(call.receiver(), call[0])
+    read(call, element(call.receiver(), call[0]))
+}
+
+/// The place itself or, if the call asks for the status, the value there.
+pub fn read<'e>(call: &Call<'e>, place: Term<'e>) -> Term<'e> {
+    let Some(status) = call.slot(Slot::Status) else {
+        return place;
+    };
+    let pair = call.tuple(&[TypeId::U32, place.ty()]);
+    let both = call
+        .op(Op::LoadWithStatus, pair, 0, &[place.address()])
+        .keep();
+    status.set(both.part(0));
+    both.part(1)
 }
 
 fn length<'e>(call: &Call<'e>) -> Term<'e> {

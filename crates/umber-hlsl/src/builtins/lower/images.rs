@@ -34,6 +34,15 @@ impl<'e> Access<'e> {
         self.with(ImageOperands::OFFSET, offset)
     }
 
+    /// With all that chooses the levels and the texels of a sample.
+    fn with_footprint(self, call: &Call<'e>, level: Option<Term<'e>>) -> Self {
+        self.with(ImageOperands::BIAS, call.slots(Slot::Bias))
+            .with(ImageOperands::LOD, level)
+            .with(ImageOperands::GRADIENTS, call.slots(Slot::Gradient))
+            .with_offset(call)
+            .with(ImageOperands::MIN_LOD, call.slots(Slot::Clamp))
+    }
+
     /// Gives a value of type `texel`, and writes the status if the call asks for it.
     fn read(&self, call: &Call<'e>, op: Op, texel: TypeId) -> Term<'e> {
         let Some(status) = call.slot(Slot::Status) else {
@@ -90,12 +99,7 @@ fn sampled<'e>(call: &Call<'e>) -> Access<'e> {
 }
 
 fn sample_at<'e>(call: &Call<'e>, level: Option<Term<'e>>) -> Term<'e> {
-    let access = sampled(call)
-        .with(ImageOperands::BIAS, call.slots(Slot::Bias))
-        .with(ImageOperands::LOD, level)
-        .with(ImageOperands::GRADIENTS, call.slots(Slot::Gradient))
-        .with_offset(call)
-        .with(ImageOperands::MIN_LOD, call.slots(Slot::Clamp));
+    let access = sampled(call).with_footprint(call, level);
     let is_explicit = access
         .flags
         .intersects(ImageOperands::LOD | ImageOperands::GRADIENTS);
@@ -123,11 +127,30 @@ pub fn sample_level_zero<'e>(call: &Call<'e>) -> Term<'e> {
 
 pub fn gather<'e, const CHANNEL: u8>(call: &Call<'e>) -> Term<'e> {
     let compares = call.slot(Slot::Reference).is_some();
-    let channel = (!compares).then(|| call.number(TypeId::I32, CHANNEL.into()));
+    let channel = (!compares || CHANNEL != 0).then(|| call.number(TypeId::I32, CHANNEL.into()));
     let access = sampled(call).with(ImageOperands::COMPONENT, channel);
     let access = access.with_offset(call);
     let access = access.with(ImageOperands::OFFSETS, call.slots(Slot::Corner));
     access.read_texel(call, Op::Gather)
+}
+
+pub fn gather_raw<'e>(call: &Call<'e>) -> Term<'e> {
+    let access = sampled(call).with_offset(call);
+    access.read_texel(call, Op::GatherRaw)
+}
+
+/// The arguments start with the texture, the sampler and the coordinate.
+pub fn write_feedback<'e>(call: &Call<'e>) -> Term<'e> {
+    let combined = call.intern(Type::SampledImage(shape_of(call[0])));
+    let texture = call.op(Op::Combine, combined, 0, &call.args[..2]);
+    let mut access = Access::new(texture, call[2]).with_footprint(call, call.slot(Slot::Level));
+    access.operands.insert(0, call.receiver());
+    call.op(
+        Op::WriteFeedback,
+        TypeId::VOID,
+        access.flags.bits(),
+        &access.operands,
+    )
 }
 
 /// The level of detail, clamped in lane 0 and unclamped in lane 1.
@@ -229,6 +252,9 @@ const SAMPLE_POSITIONS: [[i8; 2]; 32] = [
 /// Gives zero for a sample that the texture lacks.
 pub fn sample_position<'e>(call: &Call<'e>) -> Term<'e> {
     let image = image_of(call.receiver());
+    if call.is_for_dxil {
+        return call.op(Op::SamplePosition, call.result, 0, &[image, call[0]]);
+    }
     let count = call.op(Op::ImageSamples, TypeId::U32, 0, &[image]).keep();
     let index = call[0].bitcast(Scalar::U32);
     let exists = index.test(Op::Less, count) & count.test(Op::LessEqual, 16_u32);

@@ -121,6 +121,9 @@ pub fn color_to_bytes<'e>(call: &Call<'e>) -> Term<'e> {
 }
 
 pub fn dot2add<'e>(call: &Call<'e>) -> Term<'e> {
+    if call.is_for_dxil {
+        return call.op(Op::DotHalves, TypeId::F32, 0, &call.args);
+    }
     let halves = [call[0].convert(Scalar::F32), call[1].convert(Scalar::F32)];
     call.op(Op::Dot, TypeId::F32, 0, &halves) + call[2]
 }

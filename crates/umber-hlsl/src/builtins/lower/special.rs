@@ -9,22 +9,10 @@ use crate::builtins::row::Slot;
 use crate::builtins::row::patterns::{GROUPS, NUMBERS};
 use crate::builtins::term::{Call, Term};
 use crate::check::{Checked, Checker, Sequence, Ty, Value, Values};
-use crate::options::Target;
 use crate::scalar::{Scalar, Shape};
 
 pub fn nothing<'e>(call: &Call<'e>) -> Term<'e> {
     call.void()
-}
-
-/// Its row's needs refuse it wherever an entry point reaches it.
-pub fn direct3d_only(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
-    if checker.options.target == Target::Dxil {
-        let what = format!("`{}`", &checker.names[bound.call.ident.name]);
-        return Err(checker.diagnostics.unsupported(bound.span(), what));
-    }
-    let ty = checker.lower(bound.result);
-    let undefined = checker.types.undefined(ty);
-    Ok(checker.constant(undefined, bound.result, bound.span()))
 }
 
 /// A vector on the left is a row, and one on the right a column. The longer side is cut.
@@ -206,9 +194,46 @@ fn checked_sample(
         );
         return Err(checker.error(ident.span, message));
     }
-    let mut sequence = Sequence::new();
-    let value = checker.expand(bound, &mut sequence, expansion);
-    Ok(checker.after(sequence, value))
+    Ok(checker.expand_in_order(bound, expansion))
+}
+
+pub fn gather_raw(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let element = checker.contained(bound);
+    let is_raw = |(scalar, shape): (Scalar, Shape)| {
+        matches!(scalar, Scalar::UInt16 | Scalar::UInt | Scalar::UInt64) && shape.count() == 1
+    };
+    if !element.numeric().is_some_and(is_raw) {
+        let message = format!(
+            "`GatherRaw` needs a texture of `uint16_t`, `uint` or `uint64_t`, not of `{}`",
+            checker.show(element)
+        );
+        return Err(checker.error(bound.span(), message));
+    }
+    Ok(checker.expand_in_order(bound, images::gather_raw))
+}
+
+pub fn write_feedback(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let arrayed = bound.receiver.and_then(|it| checker.family(it.ty))
+        == Some(Family::Feedback { arrayed: true });
+    let (texture, wanted) = (
+        bound.args[0],
+        if arrayed {
+            "Texture2DArray"
+        } else {
+            "Texture2D"
+        },
+    );
+    if checker
+        .as_object(texture.ty)
+        .is_none_or(|(kind, _)| kind.name() != wanted)
+    {
+        let message = format!(
+            "this feedback is of a `{wanted}`, not of a `{}`",
+            checker.show(texture.ty)
+        );
+        return Err(checker.error(checker.span(texture), message));
+    }
+    Ok(checker.expand_in_order(bound, images::write_feedback))
 }
 
 pub fn sample(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
@@ -220,6 +245,17 @@ pub fn sample_level_zero(checker: &mut Checker, bound: &Bound) -> Checked<Value>
 }
 
 impl Checker<'_> {
+    /// For a formula that uses each argument once and in order.
+    fn expand_in_order(
+        &mut self,
+        bound: &Bound,
+        expansion: impl for<'e> FnOnce(&Call<'e>) -> Term<'e>,
+    ) -> Value {
+        let mut sequence = Sequence::new();
+        let value = self.expand(bound, &mut sequence, expansion);
+        self.after(sequence, value)
+    }
+
     fn contained(&self, bound: &Bound) -> Ty {
         let receiver = bound.receiver.and_then(|value| self.receiver(value));
         receiver.map_or(Ty::VOID, |receiver| receiver.element)
@@ -256,8 +292,8 @@ impl Checker<'_> {
 pub fn load_bytes(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
     checker.require_raw_data(bound.result, bound)?;
     let major = checker.byte_order(bound.result);
-    Ok(checker.expand(bound, &mut Sequence::new(), |call| {
-        buffers::bytes_at(call, call.result, major)
+    Ok(checker.expand_in_order(bound, |call| {
+        buffers::read(call, buffers::bytes_at(call, call.result, major))
     }))
 }
 
