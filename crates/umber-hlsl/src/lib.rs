@@ -17,7 +17,7 @@ mod stages;
 
 use umber_base::{Diagnostics, Names, Reported};
 use umber_pp::{PragmaKind, Preprocessed};
-use umber_types::Types;
+use umber_types::{RootSignature, Types};
 
 pub use headers::bundled_header;
 pub use options::*;
@@ -47,6 +47,13 @@ pub fn check(
         names,
         diagnostics,
     );
-    let module = check::Checker::new(&ast, names, types, diagnostics, options, evaluator).run();
+    let mut module = check::Checker::new(&ast, names, types, diagnostics, options, evaluator).run();
+    // The macro of `-rootsig-define` takes the place of the entry point's attribute.
+    if let (Some(tokens), [entry]) = (&source.last_macro, &mut module.interface.entry_points[..]) {
+        let kind = (options.root_signature_version, umber_rootsig::Scope::Global);
+        let span = tokens.first().map_or(entry.span, |token| token.span);
+        let bytes = compile_root_signature((tokens, span), kind, names, diagnostics)?;
+        entry.modes.root_signature = Some(RootSignature { bytes, span });
+    }
     diagnostics.check().map(|()| module)
 }

@@ -131,7 +131,11 @@ pub(crate) fn adopt(
     settings.glsl = Some(glsl);
     // `sky.vert` and `sky.frag` must not share an output.
     if settings.goal == Goal::Compile && !names_output && settings.paths.module.is_some() {
-        settings.paths.module = Some(settings.input.with_added_extension("spv"));
+        settings.paths.module = Some(
+            settings
+                .input
+                .with_added_extension(settings.module_extension()),
+        );
     }
     Ok(())
 }

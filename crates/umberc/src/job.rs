@@ -43,6 +43,9 @@ pub(crate) struct OutputPaths {
     pub depfile: Option<PathBuf>,
     pub messages: Option<PathBuf>,
     pub reflection: Option<PathBuf>,
+    pub root_signature: Option<PathBuf>,
+    pub container_reflection: Option<PathBuf>,
+    pub hash: Option<PathBuf>,
 }
 
 impl OutputPaths {
@@ -63,6 +66,9 @@ impl OutputPaths {
             OutputKind::Depfile => &mut self.depfile,
             OutputKind::Messages => &mut self.messages,
             OutputKind::Reflection => &mut self.reflection,
+            OutputKind::RootSignature => &mut self.root_signature,
+            OutputKind::ContainerReflection => &mut self.container_reflection,
+            OutputKind::Hash => &mut self.hash,
             _ => return None,
         })
     }
@@ -93,6 +99,7 @@ pub(crate) struct Settings {
     pub constexpr: umber_vm::Budget,
     pub optimizer: umber_opt::Options,
     pub spirv: umber_spirv::Options,
+    pub dxil: crate::dxil::DxilSettings,
     pub paths: OutputPaths,
     pub reflects: bool,
     pub reflection_format: crate::reflect::Format,

@@ -48,6 +48,7 @@ mod compiler;
 mod constexpr;
 mod diagnostic;
 mod dxc;
+mod dxil;
 mod files;
 mod formats;
 mod glsl;

@@ -1,6 +1,6 @@
 //! The way from a job to its report.
 
-use std::borrow::Cow;
+use std::borrow::{Borrow, Cow};
 use std::fmt::Write;
 use std::path::Path;
 
@@ -15,7 +15,7 @@ use crate::inputs::{Inputs, Provider};
 use crate::job::{Goal, Settings};
 use crate::reflect::{self, Placed, Reflection};
 use crate::trace::Trace;
-use crate::{Output, OutputKind, Report, dxc, files, formats, predefined, render};
+use crate::{Output, OutputKind, Report, dxc, dxil, files, formats, predefined, render};
 
 pub(crate) fn run<'a>(
     settings: &'a Settings,
@@ -84,11 +84,21 @@ impl<'a> Compilation<'a> {
                     text,
                 )]
             }
+            Goal::Check if settings.dxil.input == dxil::Input::RootSignature => {
+                self.compile_root_signature().map(|_| Vec::new())?
+            }
+            Goal::Compile if settings.dxil.input == dxil::Input::RootSignature => {
+                let container = self.compile_root_signature()?;
+                self.dxil_outputs(&container)?
+            }
             Goal::Check => {
                 let hir = self.check()?;
                 // Some faults show only once calls are inlined.
                 if !hir.interface.entry_points.is_empty() && settings.glsl.is_none() {
-                    self.generate(hir)?;
+                    match settings.is_for_dxil() {
+                        true => _ = self.generate_dxil(hir)?,
+                        false => _ = self.generate(hir)?,
+                    }
                 }
                 Vec::new()
             }
@@ -97,8 +107,13 @@ impl<'a> Compilation<'a> {
                 if hir.interface.entry_points.is_empty() && !settings.names_profile {
                     return Err(self.fail(no_stage(&settings.input)));
                 }
-                let module = self.generate(hir)?;
-                self.code_outputs(&module)?
+                if settings.is_for_dxil() {
+                    let compiled = self.generate_dxil(hir)?;
+                    self.dxil_outputs(&compiled.container)?
+                } else {
+                    let module = self.generate(hir)?;
+                    self.code_outputs(&module)?
+                }
             }
         };
         if let (Some(path), Some(reflection)) = (&paths.reflection, &self.reflection) {
@@ -138,7 +153,7 @@ impl<'a> Compilation<'a> {
             legacy_macro_expansion: settings.legacy_macro_expansion,
             ignore_line_directives: settings.ignore_line_directives,
             keep_stray_characters: settings.goal >= Goal::Dependencies,
-            last_macro: None,
+            last_macro: settings.root_signature_macro(),
             glsl: settings.glsl.as_ref().map(|glsl| glsl.preprocessor()),
         };
         let Self {
@@ -167,11 +182,6 @@ impl<'a> Compilation<'a> {
 
     pub fn check(&mut self) -> Result<umber_hir::Module, Reported> {
         let options = &self.settings.hlsl;
-        if options.target == umber_hlsl::Target::Dxil {
-            let error = Diagnostic::unsupported(Span::NONE, "DXIL");
-            let error = error.with_help("`umber dxc -spirv` compiles for Vulkan");
-            return Err(self.diagnostics.report(error));
-        }
         if let Some(glsl) = &self.settings.glsl {
             return self.check_glsl(glsl);
         }
@@ -190,6 +200,27 @@ impl<'a> Compilation<'a> {
     }
 
     fn generate(&mut self, hir: umber_hir::Module) -> Result<Vec<u32>, Reported> {
+        let mut placed = self.settings.reflects().then(umber_spirv::Placed::default);
+        let words = self.lower_for(hir, |module, cx, sources, options| {
+            umber_spirv::compile_and_place(module, cx, sources, options, placed.as_mut())
+        })?;
+        if let Some(placed) = placed {
+            self.reflect(&Placed::of_spirv(placed))?;
+        }
+        Ok(words)
+    }
+
+    /// Lowers the module, and hands it to a target.
+    pub fn lower_for<T>(
+        &mut self,
+        hir: impl Borrow<umber_hir::Module>,
+        target: impl FnOnce(
+            umber_ir::Module,
+            &mut umber_opt::Context,
+            &Sources,
+            &umber_spirv::Options,
+        ) -> Result<T, Reported>,
+    ) -> Result<T, Reported> {
         let Self {
             settings,
             names,
@@ -198,7 +229,7 @@ impl<'a> Compilation<'a> {
             trace,
             ..
         } = self;
-        let module = umber_lower::lower(&hir, types, Folding::EXACT, diagnostics)?;
+        let module = umber_lower::lower(hir.borrow(), types, Folding::EXACT, diagnostics)?;
         drop(hir);
         diagnostics.phase = Some(Code::Target);
         let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
@@ -211,19 +242,9 @@ impl<'a> Compilation<'a> {
         let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
         cx.observer = Some(&mut observer);
         cx.step("lower", &module)?;
-        let mut placed = settings.reflects().then(umber_spirv::Placed::default);
-        let words = umber_spirv::compile_and_place(
-            module,
-            &mut cx,
-            &self.sources,
-            &self.spirv,
-            placed.as_mut(),
-        )?;
+        let written = target(module, &mut cx, &self.sources, &self.spirv)?;
         trace.finished("write");
-        if let Some(placed) = placed {
-            self.reflect(&Placed::of_spirv(placed))?;
-        }
-        Ok(words)
+        Ok(written)
     }
 
     pub fn reflect(&mut self, placed: &Placed) -> Result<(), Reported> {

@@ -13,8 +13,8 @@ use crate::scalar::{Scalar, Shape};
 /// Nested instances can double in size at each level. Types past this many are left out.
 const MOST_TYPES: u32 = 1 << 12;
 
-struct Mangler<'m> {
-    checker: &'m Checker<'m>,
+struct Mangler<'m, 'c> {
+    checker: &'m Checker<'c>,
     text: String,
     known_names: Vec<String>,
     types_left: u32,
@@ -87,7 +87,7 @@ impl Checker<'_> {
     }
 }
 
-impl Mangler<'_> {
+impl Mangler<'_, '_> {
     fn name(&mut self, name: String) {
         match recall(&mut self.known_names, name.clone()) {
             Some(digit) => self.text.push(digit),

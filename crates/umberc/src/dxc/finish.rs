@@ -2,11 +2,12 @@
 
 use std::path::PathBuf;
 
-use umber_hlsl::{Packing, Profile, Target, Version};
-use umber_spirv::{DebugInfo, Language};
+use umber_hlsl::{Linkage, Packing, Profile, Target, Version};
+use umber_spirv::{DebugInfo, Denormals, Language};
 
-use super::Defaults;
-use super::values::stage_of_file;
+use super::values::{profile, root_signature_version, stage_of_file};
+use super::{Defaults, lacking};
+use crate::dxil::{Input, LAST_MODEL};
 use crate::job::{Goal, Settings};
 
 #[derive(Default)]
@@ -27,6 +28,13 @@ pub(super) struct Draft {
     pub wants_depfile: bool,
     pub wants_debug_info: bool,
     pub debug_info: Option<DebugInfo>,
+    /// The profile is `lib_6_x`.
+    is_offline: bool,
+    /// The profile is `rootsig_1_x`.
+    only_root_signature: Option<umber_rootsig::Version>,
+    pub linkage: Option<Linkage>,
+    pub enables_payload_qualifiers: bool,
+    pub disables_payload_qualifiers: bool,
 }
 
 fn require(holds: bool, otherwise: &str) -> Result<(), String> {
@@ -57,6 +65,29 @@ impl Draft {
         self.preprocess_position = Some(self.position);
     }
 
+    pub fn set_profile(&mut self, text: &str) -> Result<(), String> {
+        let is_root_signature = text.starts_with("rootsig");
+        self.only_root_signature = is_root_signature
+            .then(|| root_signature_version(text))
+            .transpose()?;
+        self.profile = Some(match is_root_signature {
+            true => Profile::default(),
+            false => profile(text)?,
+        });
+        self.is_offline = text == "lib_6_x";
+        Ok(())
+    }
+
+    pub fn set_binding_space(&mut self, space: u32) {
+        self.job.spirv.interface.default_space = space;
+        self.job.dxil.options.auto_binding_space = Some(space);
+    }
+
+    pub fn pack_tightly(&mut self) {
+        self.job.spirv.interface.pack_locations = true;
+        self.job.dxil.options.packs_tightly = true;
+    }
+
     pub fn strict_floats(&mut self) {
         self.job.optimizer.strict_floats = true;
         self.job.spirv.interface.preserve_special_floats = true;
@@ -73,9 +104,13 @@ impl Draft {
         }
         self.settle_input()?;
         self.settle_outputs(defaults)?;
+        self.settle_root_signature()?;
         self.settle_profile(defaults)?;
         self.settle_layout()?;
         self.settle_target()?;
+        if self.job.is_for_dxil() {
+            self.settle_dxil()?;
+        }
         Ok(self.job)
     }
 
@@ -111,6 +146,7 @@ impl Draft {
     }
 
     fn settle_outputs(&mut self, defaults: Defaults) -> Result<(), String> {
+        let extension = self.job.module_extension();
         let Settings {
             goal,
             input,
@@ -131,7 +167,7 @@ impl Draft {
             }
             Goal::Compile if paths.names_code() => {}
             Goal::Compile if defaults == Defaults::Umber => {
-                paths.module = Some(input.with_extension("spv"))
+                paths.module = Some(input.with_extension(extension))
             }
             Goal::Compile if paths.depfile.is_some() => *goal = Goal::Dependencies,
             _ => {}
@@ -142,6 +178,48 @@ impl Draft {
         let entry = self.entry.as_deref().unwrap_or("main");
         header_variable.get_or_insert_with(|| format!("g_{entry}"));
         Ok(())
+    }
+
+    /// With a `rootsig` profile, `-E` names the macro.
+    fn settle_root_signature(&mut self) -> Result<(), String> {
+        let is_library = self.profile.is_some_and(|it| it.stage.is_none());
+        let dxil = &mut self.job.dxil;
+        if let Some(version) = self.only_root_signature {
+            let name = self.entry.take().unwrap_or_else(|| "main".into());
+            (dxil.input, dxil.root_signature_macro) = (Input::RootSignature, Some(name));
+            self.job.hlsl.root_signature_version = version;
+            return require(self.job.is_for_dxil(), "SPIR-V has no root signatures");
+        }
+        dxil.root_signature_macro.take_if(|_| is_library);
+        Ok(())
+    }
+
+    fn settle_dxil(&mut self) -> Result<(), String> {
+        let (model, hlsl) = (self.job.hlsl.profile.model, &mut self.job.hlsl);
+        if model > LAST_MODEL && self.job.goal <= Goal::Check {
+            return Err(lacking(format!("DXIL for shader model 6.{model}")));
+        }
+        let names_exports = !hlsl.exports.is_empty() || hlsl.export_shaders_only;
+        require(
+            hlsl.profile.stage.is_none() || !(names_exports || self.linkage.is_some()),
+            "`-exports`, `-export-shaders-only` and `-default-linkage` need a `lib` profile",
+        )?;
+        hlsl.linkage = match self.linkage {
+            None | Some(Linkage::External) if self.is_offline => Linkage::Offline,
+            other => other.unwrap_or_default(),
+        };
+        hlsl.payload_qualifiers =
+            (self.enables_payload_qualifiers || model >= 7) && !self.disables_payload_qualifiers;
+        require(
+            model >= 6 || !hlsl.payload_qualifiers,
+            "`-enable-payload-qualifiers` needs shader model 6.6",
+        )?;
+        let denormals = self.job.spirv.interface.denormals;
+        self.job.dxil.options.preserves_denormals = denormals.map(|it| it == Denormals::Preserve);
+        require(
+            model >= 2 || denormals.is_none(),
+            "`-denorm` needs shader model 6.2",
+        )
     }
 
     fn settle_profile(&mut self, defaults: Defaults) -> Result<(), String> {
@@ -183,6 +261,9 @@ impl Draft {
     }
 
     fn settle_target(&mut self) -> Result<(), String> {
+        if !self.job.is_for_dxil() {
+            (self.job.hlsl.exports, self.job.hlsl.export_shaders_only) = (Vec::new(), false);
+        }
         let spirv = &mut self.job.spirv;
         let shader_model = 600 + 10 * u32::from(self.job.hlsl.profile.model);
         spirv.language = Language::Hlsl { shader_model };

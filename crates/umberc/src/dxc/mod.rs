@@ -15,6 +15,7 @@ use umber_hlsl::Target;
 use crate::job::{Goal, Settings};
 use finish::Draft;
 use table::{Effect, OPTIONS, Row};
+pub(crate) use values::first_model;
 
 pub(crate) const VERSION: &str = concat!("umber ", env!("CARGO_PKG_VERSION"), "\n");
 
@@ -110,7 +111,7 @@ fn lacking(what: impl std::fmt::Display) -> String {
 
 pub(crate) fn help() -> String {
     let mut text = String::from(
-        "Usage: umber dxc -spirv -T PROFILE [OPTION]... FILE\n\n\
+        "Usage: umber dxc [-spirv] -T PROFILE [OPTION]... FILE\n\n\
          An option starts with `-` or `/`, and a single value may be joined to it.\n\
          `@FILE` stands for the arguments in a file.\n",
     );

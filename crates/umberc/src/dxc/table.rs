@@ -1,12 +1,13 @@
 //! Each option that DXC has, and what umber makes of it. `umber dxc --help` prints this table.
 
-use umber_hlsl::{Packing, Target};
+use umber_container::Tag;
+use umber_hlsl::{Linkage, Packing, Target};
 use umber_spirv::{Denormals, Environment};
 
 use super::finish::Draft;
 use super::values::{
-    binding, bound_register, choice, debug_info, hexadecimal, none_of, number, profile, shift,
-    version,
+    binding, bound_register, choice, debug_info, exports, hexadecimal, model, none_of, number,
+    root_signature_version, shift, version,
 };
 use crate::job::Goal;
 use crate::render::PlaceFormat;
@@ -67,11 +68,11 @@ macro_rules! rows {
 pub(super) const OPTIONS: &[Row] = rows! {
     // What to compile.
     "spirv" => Flag(|d| d.job.hlsl.target = Target::Spirv),
-        "Compile to SPIR-V";
-    "T" ["PROFILE"] => Parsed(|d, v| profile(v[0]).map(|p| d.profile = Some(p))),
-        "Stage and shader model: vs, hs, ds, gs, ps, cs, as, ms or lib, then _6_0 and up";
+        "Compile to SPIR-V, and not to DXIL";
+    "T" ["PROFILE"] => Parsed(|d, v| d.set_profile(v[0])),
+        "Stage and shader model: vs, hs, ds, gs, ps, cs, as, ms or lib, then _6_0 and up; or rootsig_1_0 or rootsig_1_1";
     "E" ["NAME"] => Text(|d, v| d.entry = Some(v.into())),
-        "The entry point; by default main";
+        "The entry point, or the macro of a rootsig profile; by default main";
     "fconstexpr-steps=" ["COUNT"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.steps = n)),
         "The steps that a constant expression may take; by default 100000000";
     "fconstexpr-depth=" ["COUNT"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.depth = n)),
@@ -159,6 +160,44 @@ pub(super) const OPTIONS: &[Row] = rows! {
     "Qunused-arguments" => Flag(|d| d.allows_unknown = true),
         "Skip unknown options";
 
+    // The DXIL container. For SPIR-V these do nothing.
+    "Fre" ["FILE"] => Text(|d, v| d.job.paths.container_reflection = Some(v.into())),
+        "Write what Direct3D's reflection reads, even if the module goes without";
+    "Frs" ["FILE"] => Text(|d, v| d.job.paths.root_signature = Some(v.into())),
+        "Likewise the root signature, if there is one";
+    "Fsh" ["FILE"] => Text(|d, v| d.job.paths.hash = Some(v.into())),
+        "Write the shader's hash";
+    "Qstrip_reflect" => Flag(|d| d.job.dxil.stripped.push(Tag::STAT)),
+        "Leave reflection out of the module";
+    "Qstrip_rootsignature" => Flag(|d| d.job.dxil.stripped.push(Tag::RTS0)),
+        "Leave the root signature out";
+    "Qstrip_debug" => Flag(|d| d.job.dxil.stripped.push(Tag::ILDB)),
+        "Leave debug information out";
+    "Qstrip_priv" => Flag(|d| d.job.dxil.stripped.push(Tag::PRIV)),
+        "Leave private data out";
+    "extractrootsignature" => Flag(|d| d.job.dxil.extracts_root_signature = true),
+        "Write the root signature in the module's place";
+    "rootsig-define" ["MACRO"] => Text(|d, v| d.job.dxil.root_signature_macro = Some(v.into())),
+        "Take the root signature from a macro, if that is defined";
+    "force-rootsig-ver" | "force_rootsig_ver" ["PROFILE"] => Parsed(|d, v| root_signature_version(v[0]).map(|v| d.job.hlsl.root_signature_version = v)),
+        "The version of root signatures: rootsig_1_0, or by default rootsig_1_1";
+    "exports" ["[NAME,NAME=]FUNCTION;..."] => Parsed(|d, v| exports(v[0]).map(|e| d.job.hlsl.exports.extend(e))),
+        "The only functions that a library offers, and under which names";
+    "export-shaders-only" => Flag(|d| d.job.hlsl.export_shaders_only = true),
+        "Offer no functions but shaders";
+    "default-linkage" ["LINKAGE"] => Parsed(|d, v| choice(v[0], LINKAGES).map(|l| d.linkage = Some(l))),
+        "Whether a library offers functions without `export`: external, or by default internal";
+    "enable-payload-qualifiers" => Flag(|d| d.enables_payload_qualifiers = true),
+        "Tell the driver who reads and writes a payload's fields, as from model 6.7 by default";
+    "disable-payload-qualifiers" => Flag(|d| d.disables_payload_qualifiers = true),
+        "Don't tell it";
+    "all-resources-bound" | "all_resources_bound" => Flag(|d| d.job.dxil.options.all_resources_bound = true),
+        "Promise the driver that each resource is bound";
+    "flegacy-resource-reservation" => Flag(|d| d.job.dxil.options.reserves_unused_registers = true),
+        "Keep the registers of unused resources taken, as FXC did";
+    "fdxil-model=" ["MODEL"] => Parsed(|d, v| model(v[0]).map(|m| d.job.dxil.model = Some(m))),
+        "The shader model for GLSL, such as 6.6; by default the first that can hold the shader";
+
     // The SPIR-V module.
     "fspv-target-env=" ["ENVIRONMENT"] => Parsed(|d, v| environment(v[0]).map(|e| d.job.spirv.environment = e)),
         "vulkan1.0 (the default) to vulkan1.4, vulkan1.1spirv1.4 or universal1.5";
@@ -216,15 +255,15 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Bind SamplerDescriptorHeap";
     "fvk-bind-counter-heap" ["BINDING SET"] => Parsed(|d, v| binding(v).map(|b| d.job.spirv.interface.counter_heap = Some(b))),
         "Bind the counters of the heap's buffers";
-    "auto-binding-space" ["SPACE"] => Parsed(|d, v| number(v[0]).map(|n| d.job.spirv.interface.default_space = n)),
-        "The set of resources that name none";
+    "auto-binding-space" ["SPACE"] => Parsed(|d, v| number(v[0]).map(|n| d.set_binding_space(n))),
+        "The space or the set of resources that name none";
     "fspv-flatten-resource-arrays" => Flag(|d| d.job.spirv.interface.flatten_arrays = true),
         "Give each element of an array of resources a binding of its own";
 
     // Inputs and outputs.
     "fvk-stage-io-order=" ["ORDER"] => Parsed(|d, v| choice(v[0], &[("decl", false), ("alpha", true)]).map(|a| d.job.spirv.interface.alphabetical_locations = a)),
         "Number locations as declared (decl) or by semantic (alpha)";
-    "pack-optimized" | "pack_optimized" => Flag(|d| d.job.spirv.interface.pack_locations = true),
+    "pack-optimized" | "pack_optimized" => Flag(Draft::pack_tightly),
         "Let small inputs and outputs share a location";
     "fvk-invert-y" => Flag(|d| d.job.spirv.interface.invert_y = true),
         "Negate the y of the position that is written";
@@ -250,7 +289,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "umber always works this way";
     "Vd" | "disable-exception-handling" | "fdisable-loc-tracking" | "verbose" | "v" => Ignored,
         "umber has no such step to turn on or off";
-    "Gfa" | "Gfp" | "all-resources-bound" | "all_resources_bound" | "fspv-reduce-load-size" | "fspv-fix-func-call-arguments"
+    "Gfa" | "Gfp" | "fspv-reduce-load-size" | "fspv-fix-func-call-arguments"
     | "fnew-inlining-behavior" | "preserve-intermediate-values" | "enable-lifetime-markers" | "disable-lifetime-markers"
     | "force-zero-store-lifetimes" | "ignore-opt-semdefs" => Ignored,
         "Hints to DXC's optimizer";
@@ -260,14 +299,16 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Another such hint";
     "Oconfig=" ["PASSES"] => Ignored,
         "umber runs its own passes";
-    "Qembed_debug" | "Qstrip_debug" | "Qstrip_priv" | "Qstrip_reflect" | "Qstrip_reflect_from_dxil" | "Qstrip_rootsignature"
-    | "Qkeep_reflect_in_dxil" | "Qsource_in_debug_module" | "Qpdb_in_private" | "Zs" | "Zss" | "Zsb" | "export-shaders-only"
-    | "enable-payload-qualifiers" | "disable-payload-qualifiers" | "flegacy-resource-reservation" | "no-legacy-cbuf-layout"
-    | "not_use_legacy_cbuf_load" => Ignored,
-        "They concern only DXIL and its container";
-    "rootsig-define" | "force-rootsig-ver" | "force_rootsig_ver" | "validator-version" | "exports" | "default-linkage"
-    | "precise-output" ["VALUE"] => Ignored,
-        "So do these";
+    "Qembed_debug" | "Qsource_in_debug_module" | "Qpdb_in_private" | "Zs" | "Zss" | "Zsb" => Ignored,
+        "They concern only DXIL's debug information";
+    "Qstrip_reflect_from_dxil" | "Qkeep_reflect_in_dxil" => Ignored,
+        "Reflection is always in a part of its own";
+    "no-legacy-cbuf-layout" | "not_use_legacy_cbuf_load" => Ignored,
+        "DXC ignores them too";
+    "validator-version" ["VERSION"] => Ignored,
+        "A container is always for validator 1.8";
+    "precise-output" ["SEMANTIC"] => Ignored,
+        "It concerns only DXIL";
     "Cc" | "Ni" | "No" | "Lx" => Ignored,
         "They only decorate a disassembly";
     "ftime-trace-granularity=" ["N"] => Ignored,
@@ -277,9 +318,9 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "The language of Direct3D 9";
     "fspv-use-descriptor-heap" => Lacking,
         "Heaps through SPV_EXT_descriptor_heap";
-    "dumpbin" | "link" | "recompile" | "extractrootsignature" => Lacking,
+    "dumpbin" | "link" | "recompile" => Lacking,
         "Work on DXIL containers";
-    "Fd" | "Fre" | "Frs" | "Fsh" | "setrootsignature" | "verifyrootsignature" | "setprivate" | "getprivate"
+    "Fd" | "setrootsignature" | "verifyrootsignature" | "setprivate" | "getprivate"
     | "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
         "Parts of DXIL containers";
 
@@ -311,6 +352,11 @@ const DENORMALS: &[(&str, Option<Denormals>)] = &[
     ("any", None),
     ("preserve", Some(Denormals::Preserve)),
     ("ftz", Some(Denormals::Flush)),
+];
+
+const LINKAGES: &[(&str, Linkage)] = &[
+    ("internal", Linkage::Internal),
+    ("external", Linkage::External),
 ];
 
 const PLACE_FORMATS: &[(&str, PlaceFormat)] = &[

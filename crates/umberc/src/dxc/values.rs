@@ -2,9 +2,11 @@
 
 use std::str::FromStr;
 
-use umber_hlsl::{Profile, Version};
+use umber_hlsl::{Export, Profile, Version};
 use umber_spirv::{Binding, BoundRegister, DebugInfo, Shift};
 use umber_types::Stage;
+
+use crate::dxil::LAST_MODEL;
 
 pub(super) fn number<T: FromStr>(text: &str) -> Result<T, String> {
     text.parse()
@@ -49,9 +51,6 @@ const STAGES: [(&str, &str, Option<Stage>, u8); 9] = [
 pub(super) fn profile(text: &str) -> Result<Profile, String> {
     let malformed = || format!("expected a profile such as ps_6_0 or lib_6_3, not `{text}`");
     let (prefix, model) = text.split_once('_').ok_or_else(malformed)?;
-    if prefix == "rootsig" {
-        return Err(super::lacking("compiling a root signature"));
-    }
     let row = STAGES.iter().find(|row| row.0 == prefix);
     let &(_, _, stage, first) = row.ok_or_else(malformed)?;
     let minor = match model.split_once('_').ok_or_else(malformed)? {
@@ -73,6 +72,52 @@ pub(super) fn profile(text: &str) -> Result<Profile, String> {
         stage,
         model: minor,
     })
+}
+
+/// The minor number of the first shader model 6 that has the stage.
+pub(crate) fn first_model(stage: Stage) -> u8 {
+    const WITH_RAYS: u8 = 3;
+    let row = STAGES.iter().find(|row| row.2 == Some(stage));
+    row.map_or(WITH_RAYS, |row| row.3)
+}
+
+/// The minor number of `6.2` or `6_2`.
+pub(super) fn model(text: &str) -> Result<u8, String> {
+    let minor = text.strip_prefix("6.").or(text.strip_prefix("6_"));
+    let minor = minor.and_then(|minor| minor.parse().ok());
+    (minor.filter(|&minor| minor <= LAST_MODEL))
+        .ok_or_else(|| format!("expected a model from 6.0 to 6.{LAST_MODEL}, not `{text}`"))
+}
+
+pub(super) fn root_signature_version(text: &str) -> Result<umber_rootsig::Version, String> {
+    use umber_rootsig::Version::*;
+    choice(text, &[("rootsig_1_0", V1_0), ("rootsig_1_1", V1_1)])
+}
+
+/// `function`, or `name,name=function`, with `;` between several. `\01` starts a mangled name.
+pub(super) fn exports(text: &str) -> Result<Vec<Export>, String> {
+    let mut all = Vec::new();
+    for item in text.split(';') {
+        let (names, function) = match item.split_once('=') {
+            Some((names, function)) => (names.split(',').map(Some).collect(), function),
+            None => (vec![None], item),
+        };
+        if function.is_empty() || names.contains(&Some("")) {
+            return Err(format!(
+                "expected `function` or `name,name=function`, not `{item}`"
+            ));
+        }
+        // Only the function's own name is taken from a mangled one that is to be offered.
+        let plain = |name: &str| match name.strip_prefix("\\01?") {
+            Some(mangled) => mangled.split('@').next().unwrap_or_default().to_owned(),
+            None => name.to_owned(),
+        };
+        all.extend(names.into_iter().map(|name| Export {
+            function: function.replacen("\\01", "\x01", 1),
+            name: name.map(plain),
+        }));
+    }
+    Ok(all)
 }
 
 /// The stage in a name such as `sky.ps.hlsl`, `sky.frag.hlsl` or `sky.frag`.

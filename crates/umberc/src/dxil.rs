@@ -1,0 +1,183 @@
+//! DXIL's part of a job: its settings, the way from a checked module to a container, and the
+//! outputs that are cut from one.
+
+use std::borrow::Borrow;
+use std::path::PathBuf;
+
+use umber_base::{Diagnostics, Reported, Span};
+use umber_container::{Container, Malformed, Tag};
+use umber_dxil::Compiled;
+use umber_hlsl::Target;
+use umber_rootsig::Scope;
+
+use crate::job::{Goal, Settings};
+use crate::pipeline::Compilation;
+use crate::{Output, OutputKind, formats};
+
+/// The minor number of the last shader model 6 that umber writes.
+pub(crate) const LAST_MODEL: u8 = 8;
+
+#[derive(Clone, Debug, Default)]
+pub(crate) struct DxilSettings {
+    /// The model and the kind of module are settled once the source is checked.
+    pub options: umber_dxil::Options,
+    pub input: Input,
+    /// The macro that holds the root signature.
+    pub root_signature_macro: Option<String>,
+    /// The parts that the module goes without.
+    pub stripped: Vec<Tag>,
+    /// The root signature takes the module's place.
+    pub extracts_root_signature: bool,
+    /// For GLSL. Without it, the first model that can hold the shader.
+    pub model: Option<u8>,
+}
+
+/// What the job's input gives.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Input {
+    #[default]
+    Shader,
+    /// Just a macro that holds a root signature.
+    RootSignature,
+}
+
+impl Settings {
+    pub fn is_for_dxil(&self) -> bool {
+        self.hlsl.target == Target::Dxil
+    }
+
+    pub fn module_extension(&self) -> &'static str {
+        if self.is_for_dxil() { "dxil" } else { "spv" }
+    }
+
+    /// The macro that the preprocessor is to expand last.
+    pub fn root_signature_macro(&self) -> Option<&str> {
+        let is_wanted = self.is_for_dxil() && self.goal <= Goal::Check && self.glsl.is_none();
+        self.dxil
+            .root_signature_macro
+            .as_deref()
+            .filter(|_| is_wanted)
+    }
+}
+
+impl Compilation<'_> {
+    pub(crate) fn generate_dxil(&mut self, hir: umber_hir::Module) -> Result<Compiled, Reported> {
+        let (settings, interface) = (self.settings, &hir.interface);
+        let is_one_shader = matches!(&interface.entry_points[..], [only] if !only.stage.traces_rays())
+            && interface.exports.is_empty()
+            && interface.imports.is_empty();
+        let is_named_library = settings.names_profile && settings.hlsl.profile.stage.is_none();
+        let mut options = umber_dxil::Options {
+            model: settings.hlsl.profile.model,
+            is_library: is_named_library || !is_one_shader,
+            native_16_bit: settings.hlsl.native_16bit,
+            ..settings.dxil.options.clone()
+        };
+        if settings.glsl.is_none() {
+            return self.compile_dxil(hir, &options);
+        }
+        let is_short = |ty| self.types.scalar_of(ty).is_some_and(|it| it.bits() == 16);
+        options.native_16_bit = hir.exprs.values().any(|expr| is_short(expr.ty));
+        let stages = interface.entry_points.iter().map(|entry| entry.stage);
+        let first = stages.map(crate::dxc::first_model).max().unwrap_or(0);
+        let first = first.max(if options.native_16_bit { 2 } else { 0 });
+        let models = match settings.dxil.model {
+            Some(model) if model < first => {
+                let message = format!("this shader needs shader model 6.{first}, not 6.{model}");
+                return Err(self.fail(message));
+            }
+            Some(model) => model..=model,
+            None => first..=LAST_MODEL,
+        };
+        // Only the target knows what each model has, and it says so by refusing.
+        for model in *models.start()..*models.end() {
+            options.model = model;
+            let earlier = std::mem::take(&mut self.diagnostics);
+            let compiled = self.compile_dxil(&hir, &options);
+            let said: Diagnostics = std::mem::replace(&mut self.diagnostics, earlier);
+            if compiled.is_ok() {
+                said.into_vec()
+                    .into_iter()
+                    .for_each(|it| _ = self.diagnostics.report(it));
+                return compiled;
+            }
+        }
+        options.model = *models.end();
+        self.compile_dxil(hir, &options)
+    }
+
+    fn compile_dxil(
+        &mut self,
+        hir: impl Borrow<umber_hir::Module>,
+        options: &umber_dxil::Options,
+    ) -> Result<Compiled, Reported> {
+        self.lower_for(hir, |module, cx, sources, _| {
+            umber_dxil::compile(module, cx, sources, options)
+        })
+    }
+
+    /// The container of a `rootsig_1_x` profile.
+    pub(crate) fn compile_root_signature(&mut self) -> Result<Vec<u8>, Reported> {
+        let source = self.preprocess_file(&self.settings.input)?;
+        let Some(tokens) = &source.last_macro else {
+            let name = self.settings.root_signature_macro().unwrap_or_default();
+            return Err(self.fail(format!("no macro `{name}` holds the root signature")));
+        };
+        let kind = (self.settings.hlsl.root_signature_version, Scope::Either);
+        let (names, diagnostics) = (&self.names, &mut self.diagnostics);
+        let bytes =
+            umber_hlsl::compile_root_signature((tokens, Span::NONE), kind, names, diagnostics)?;
+        Ok(umber_container::build(&[(Tag::RTS0, &bytes)]))
+    }
+
+    /// The outputs that the job asks for, of a container that still has all its parts.
+    pub(crate) fn dxil_outputs(&mut self, whole: &[u8]) -> Result<Vec<Output>, Reported> {
+        cut_outputs(self.settings, whole).map_err(|message| self.fail(message))
+    }
+}
+
+fn cut_outputs(settings: &Settings, whole: &[u8]) -> Result<Vec<Output>, String> {
+    let (paths, dxil) = (&settings.paths, &settings.dxil);
+    let malformed = |fault: Malformed| fault.to_string();
+    let container = Container::parse(whole).map_err(malformed)?;
+    let has = |tag| container.part(tag).is_some();
+    let root_signature = || container.filtered(|tag| tag == Tag::RTS0);
+    let module = match dxil.extracts_root_signature {
+        true if has(Tag::RTS0) => root_signature(),
+        true => return Err("there is no root signature to extract".into()),
+        false if dxil.stripped.iter().copied().any(has) => {
+            container.filtered(|tag| !dxil.stripped.contains(&tag))
+        }
+        false => whole.to_vec(),
+    };
+
+    let mut outputs = Vec::new();
+    let mut cut = |kind, path: &Option<PathBuf>, tag, make: &dyn Fn() -> Vec<u8>| {
+        if path.is_some() && has(tag) {
+            outputs.push(Output::of(kind, path.as_deref(), make()));
+        }
+    };
+    let hash = || container.part(Tag::HASH).unwrap_or_default().to_vec();
+    let reflection = || container.reflection_file();
+    cut(
+        OutputKind::RootSignature,
+        &paths.root_signature,
+        Tag::RTS0,
+        &root_signature,
+    );
+    cut(
+        OutputKind::ContainerReflection,
+        &paths.container_reflection,
+        Tag::STAT,
+        &reflection,
+    );
+    cut(OutputKind::Hash, &paths.hash, Tag::HASH, &hash);
+    if let (Some(path), Some(variable)) = (&paths.header, &settings.header_variable) {
+        let text = formats::header(variable, &module);
+        outputs.push(Output::of(OutputKind::Header, Some(path), text));
+    }
+    if let Some(path) = &paths.module {
+        outputs.push(Output::of(OutputKind::Module, Some(path), module));
+    }
+    Ok(outputs)
+}
