@@ -415,11 +415,7 @@ dx_ops! {
     StartVertexLocation = 256 "startVertexLocation" "o:" ReadNone Pure 8;
     StartInstanceLocation = 257 "startInstanceLocation" "o:" ReadNone Pure 8;
 
-    // These have no class, and are written as something other than one call.
+    // This one has no class: the calls that it stands for depend on the model and on the registers.
     /// [global: u32, index in its range: u32, non-uniform: bool]: a resource's handle.
     Handle = 1000 "" "H:iit" ReadNone Pure 0;
-    /// [pointer to a variable or a global, leaf: u32, index]: a pointer to a scalar of flattened memory.
-    Slot = 1001 "" "o:oii" ReadNone Pure 0;
-    /// [constant, leaf: u32, index]: a scalar of that constant, flattened likewise.
-    Table = 1002 "" "o:oii" ReadNone Guarded 0;
 }

@@ -13,6 +13,8 @@ pub struct Options {
     pub reserves_unused_registers: bool,
     /// The host promises that each resource is bound.
     pub all_resources_bound: bool,
+    /// Writable resources may be views of the same memory.
+    pub resources_may_alias: bool,
     /// Whether 32-bit denormals are kept or flushed, if that is not left to the driver.
     pub preserves_denormals: Option<bool>,
     /// Signatures are packed as tightly as they can be, so stages link only if theirs are equal.

@@ -86,6 +86,7 @@ pub(crate) fn write(
     };
     let bindings = resources::bind(module, resources, cx, options)?;
     let mut w = Writer::new(cx.types, cx.names, interface, options);
+    w.strict_floats = cx.options.strict_floats;
     let symbols = Symbols::declare(&mut w, module, cx, options);
     let mut package = Package {
         interface,

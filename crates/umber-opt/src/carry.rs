@@ -28,22 +28,40 @@ pub(crate) fn parts_to_split(types: &Types, ty: TypeId) -> Option<u32> {
         .filter(|&count| is_split && count <= MOST_LEAVES && facts.depth < 64)
 }
 
+/// How far a parameter is split.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Grain {
+    Vectors,
+    Scalars,
+}
+
+impl Grain {
+    fn parts(self, types: &Types, ty: TypeId) -> Option<u32> {
+        match self {
+            Self::Vectors => parts_to_split(types, ty),
+            Self::Scalars => types.part_count(ty),
+        }
+    }
+}
+
 #[derive(Clone, Copy)]
 pub(crate) struct Carried {
     ty: TypeId,
     lanes: LaneMask,
+    grain: Grain,
     first: Variable,
 }
 
 impl Carried {
-    pub fn declare(builder: &mut Builder, ty: TypeId, lanes: LaneMask) -> Self {
+    pub fn declare(builder: &mut Builder, ty: TypeId, lanes: LaneMask, grain: Grain) -> Self {
         let this = Self {
             ty,
             lanes,
+            grain,
             first: builder.next_variable(),
         };
         if !lanes.is_empty() {
-            declare_parts(builder, lanes.narrow_type(ty));
+            declare_parts(builder, grain, lanes.narrow_type(ty));
         }
         this
     }
@@ -51,7 +69,7 @@ impl Carried {
     pub fn set(mut self, builder: &mut Builder, value: Value) {
         if !self.lanes.is_empty() {
             let value = self.lanes.narrow(builder, value);
-            set_parts(builder, &mut self.first, value);
+            set_parts(builder, self.grain, &mut self.first, value);
         }
     }
 
@@ -59,16 +77,20 @@ impl Carried {
         if self.lanes.is_empty() {
             return Value::VOID;
         }
-        let value = get_parts(builder, &mut self.first, self.lanes.narrow_type(self.ty));
+        let value = get_parts(
+            builder,
+            self.grain,
+            &mut self.first,
+            self.lanes.narrow_type(self.ty),
+        );
         self.lanes.widen(builder, value, self.ty)
     }
 }
 
-fn declare_parts(builder: &mut Builder, ty: TypeId) {
-    match parts_to_split(builder.types, ty) {
-        Some(count) => {
-            (0..count).for_each(|index| declare_parts(builder, builder.types.part(ty, index)))
-        }
+fn declare_parts(builder: &mut Builder, grain: Grain, ty: TypeId) {
+    match grain.parts(builder.types, ty) {
+        Some(count) => (0..count)
+            .for_each(|index| declare_parts(builder, grain, builder.types.part(ty, index))),
         None => drop(builder.declare(ty)),
     }
 }
@@ -77,21 +99,22 @@ fn take(next: &mut Variable) -> Variable {
     std::mem::replace(next, Variable(next.0 + 1))
 }
 
-fn set_parts(builder: &mut Builder, next: &mut Variable, value: Value) {
-    let Some(count) = parts_to_split(builder.types, builder.type_of(value)) else {
+fn set_parts(builder: &mut Builder, grain: Grain, next: &mut Variable, value: Value) {
+    let Some(count) = grain.parts(builder.types, builder.type_of(value)) else {
         return builder.set(take(next), value);
     };
     for index in 0..count {
         let part = builder.extract(value, index);
-        set_parts(builder, next, part);
+        set_parts(builder, grain, next, part);
     }
 }
 
-fn get_parts(builder: &mut Builder, next: &mut Variable, ty: TypeId) -> Value {
-    let Some(count) = parts_to_split(builder.types, ty) else {
+fn get_parts(builder: &mut Builder, grain: Grain, next: &mut Variable, ty: TypeId) -> Value {
+    let Some(count) = grain.parts(builder.types, ty) else {
         return builder.get(take(next));
     };
-    let parts = (0..count).map(|index| get_parts(builder, next, builder.types.part(ty, index)));
+    let parts =
+        (0..count).map(|index| get_parts(builder, grain, next, builder.types.part(ty, index)));
     let parts: SmallVec<[Value; 8]> = parts.collect();
     builder.construct(ty, &parts)
 }

@@ -22,11 +22,42 @@ struct Place {
     schedule: Vec<(InstId, SmallVec<[InstId; 1]>)>,
 }
 
-pub(crate) fn run(function: &mut Function, interface: &Interface, cx: &mut Context) {
+/// Tells apart the places that can be loaded.
+pub type PlaceKey = (u32, SmallVec<[Value; 4]>);
+
+/// The place that an instruction loads, if it is a fixed one and the load is pure.
+pub type FixedPlace = fn(&Function, &Interface, &Types, InstId) -> Option<PlaceKey>;
+
+pub(crate) fn place_of_load(
+    function: &Function,
+    interface: &Interface,
+    types: &Types,
+    id: InstId,
+) -> Option<PlaceKey> {
+    let (_, &[pointer]) = function.matches(id.into(), Op::Load)? else {
+        return None;
+    };
+    if !function.is_fixed_constant(pointer, types, interface) {
+        return None;
+    }
+    let first = function.matches(pointer, Op::Element);
+    let elements = std::iter::successors(first, |(_, operands)| {
+        function.matches(operands[0], Op::Element)
+    });
+    let path = elements.map(|(_, operands)| operands[1]).collect();
+    Some((function.global_of(pointer)?.0, path))
+}
+
+pub(crate) fn run(
+    function: &mut Function,
+    interface: &Interface,
+    cx: &mut Context,
+    place: FixedPlace,
+) {
     let mut needed = demand::of_effects(function, interface, cx.types);
     let regions = regions(function);
     let mut schedule = Vec::new();
-    for group in groups(function, interface, cx.types, &needed) {
+    for group in groups(function, interface, cx.types, &needed, place) {
         if let Some((first, last)) = group.uses {
             schedule.push((
                 outermost_before(function, &regions, first, last),
@@ -46,6 +77,7 @@ fn groups(
     interface: &Interface,
     types: &Types,
     needed: &IdVec<InstId, LaneMask>,
+    place: FixedPlace,
 ) -> Vec<Group> {
     let mut groups: Vec<Group> = Vec::new();
     let mut by_path = FxHashMap::default();
@@ -63,23 +95,14 @@ fn groups(
                 groups[group as usize].uses.get_or_insert((id, id)).1 = id;
             }
         }
-        if let (Op::Load, &[pointer]) = (inst.op, function.operands(id))
-            && function.is_fixed_constant(pointer, types, interface)
-        {
-            let elements =
-                std::iter::successors(function.matches(pointer, Op::Element), |(_, operands)| {
-                    function.matches(operands[0], Op::Element)
+        if let Some(key) = place(function, interface, types, id) {
+            let group = *by_path.entry(key).or_insert_with(|| {
+                groups.push(Group {
+                    loads: SmallVec::new(),
+                    uses: None,
                 });
-            let path: SmallVec<[Value; 4]> = elements.map(|(_, operands)| operands[1]).collect();
-            let group = *by_path
-                .entry((function.global_of(pointer), path))
-                .or_insert_with(|| {
-                    groups.push(Group {
-                        loads: SmallVec::new(),
-                        uses: None,
-                    });
-                    groups.len() - 1
-                });
+                groups.len() - 1
+            });
             groups[group].loads.push(id);
             group_of[id] = Some(group as u32);
         }

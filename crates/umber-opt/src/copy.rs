@@ -14,7 +14,7 @@ use umber_ir::{Builder, Construct, Function, InstId, Module, Value, Values, Vari
 use umber_types::{Interface, Op, OpFlags, Traits};
 
 use crate::Context;
-use crate::carry::Carried;
+use crate::carry::{Carried, Grain};
 use crate::demand::LaneMask;
 
 /// Constructs and inlined calls inside one another. SPIR-V allows 1,023.
@@ -37,6 +37,11 @@ pub trait Pass: Sized {
     /// The lanes of a result that are needed. What has none is left out, a whole construct too.
     fn needed(&self, _id: InstId) -> LaneMask {
         LaneMask::ALL
+    }
+
+    /// What the parameters of constructs are split into.
+    fn grain(&self) -> Grain {
+        Grain::Vectors
     }
 
     /// Runs before a loop that stays one, and adds the pass's own variables that the loop sets.
@@ -303,7 +308,14 @@ impl<'a> Copier<'a> {
 
     fn declare_parameters(&mut self, pass: &impl Pass, marker: InstId) -> SmallVec<[Carried; 4]> {
         let source = self.source;
-        let declare = |id| Carried::declare(&mut self.builder, source[id].ty, pass.needed(id));
+        let declare = |id| {
+            Carried::declare(
+                &mut self.builder,
+                source[id].ty,
+                pass.needed(id),
+                pass.grain(),
+            )
+        };
         source.parameters(marker.next()).map(declare).collect()
     }
 
@@ -409,7 +421,12 @@ impl<'a> Copier<'a> {
             self.define(id, value);
             let stays = next == id.into() || next.as_const().is_some() && next == value;
             if !stays {
-                let parameter = Carried::declare(&mut self.builder, source[id].ty, pass.needed(id));
+                let parameter = Carried::declare(
+                    &mut self.builder,
+                    source[id].ty,
+                    pass.needed(id),
+                    pass.grain(),
+                );
                 parameter.set(&mut self.builder, value);
                 changing.push((id, next, parameter));
             }

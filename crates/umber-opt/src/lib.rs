@@ -23,6 +23,8 @@ use umber_base::{Diagnostics, Names, Reported};
 use umber_ir::{Folding, Loses, Module};
 use umber_types::Types;
 
+pub use carry::Grain;
+pub use constant_loads::{FixedPlace, PlaceKey};
 pub use copy::{Copier, Pass, rewrite, rewrite_function, run_pass};
 pub use demand::LaneMask;
 pub use varyings::Path;
@@ -123,11 +125,29 @@ pub fn prepare(module: &mut Module, cx: &mut Context) -> Result<(), Reported> {
 
 /// Optimizes what the target's rewrites left, and removes dead code.
 pub fn finish(module: &mut Module, cx: &mut Context) -> Result<(), Reported> {
+    reuse_memory(module, cx);
+    place_loads(module, cx, constant_loads::place_of_load)
+}
+
+/// The first half of [`finish`], for a target whose rewrites would hide the accesses from it.
+pub fn reuse_memory(module: &mut Module, cx: &mut Context) {
     for function in module.functions.values_mut() {
         if cx.options.optimize {
             memory::run(function, &module.interface, cx);
             sweep::run(function, &module.interface, cx);
-            constant_loads::run(function, &module.interface, cx);
+        }
+    }
+}
+
+/// The second half of [`finish`]: loads each fixed place once, and removes dead code.
+pub fn place_loads(
+    module: &mut Module,
+    cx: &mut Context,
+    place: FixedPlace,
+) -> Result<(), Reported> {
+    for function in module.functions.values_mut() {
+        if cx.options.optimize {
+            constant_loads::run(function, &module.interface, cx, place);
         }
         sweep::erase_dead(function);
     }

@@ -6,7 +6,6 @@ use umber_opt::Copier;
 use umber_types::{Builtin, FunctionId, Interface, Op, Role, Type, TypeId};
 
 use crate::ops::{self, DxOp};
-use crate::raise::{Handles, Hook};
 use crate::resources::Plan;
 
 type Scalars = SmallVec<[Value; 16]>;
@@ -26,10 +25,8 @@ impl<'a> Rays<'a> {
                 .any(|it| it.function == function || it.patch_function == Some(function)),
         }
     }
-}
 
-impl Hook for Rays<'_> {
-    fn rewrite(&mut self, copy: &mut Copier, id: InstId) -> Option<Value> {
+    pub fn rewrite(&self, copy: &mut Copier, id: InstId) -> Option<Value> {
         let (inst, old) = (copy.source[id], copy.source.operands(id));
         let op = match inst.op {
             Op::Load if !self.is_other_stage => return load(copy, old[0], inst.ty),

@@ -10,7 +10,6 @@ use umber_types::{Global, GlobalId, Op, OpFlags, Type, TypeId, Types};
 
 use super::{Class, Kind, Shape, count_of, shapes};
 use crate::ops::{self, DxOp};
-use crate::raise::Handles;
 
 pub(crate) struct Plan {
     pub(super) shapes: IdVec<GlobalId, Option<Shape>>,
@@ -103,12 +102,12 @@ fn join_aliases(
     aliases
 }
 
-impl Handles for Plan {
-    fn handle(&self, copy: &mut Copier, source: Value) -> Value {
+impl Plan {
+    pub fn handle(&self, copy: &mut Copier, source: Value) -> Value {
         self.make(copy, source, false)
     }
 
-    fn sampler(&self, copy: &mut Copier, source: Value) -> Value {
+    pub fn sampler(&self, copy: &mut Copier, source: Value) -> Value {
         self.make(copy, source, true)
     }
 }

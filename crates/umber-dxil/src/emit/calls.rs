@@ -1,0 +1,167 @@
+//! Declares and calls the `dx.op` functions.
+
+use smallvec::SmallVec;
+use umber_bitcode::{self as llvm, Attribute as Marked, FastMath, Type, TypeId};
+use umber_ir::{InstId, Value};
+use umber_types::GlobalId;
+
+use super::{Body, Writer};
+use crate::ops::{Attribute, DxOp, Native, UNUSED};
+
+type Arguments = SmallVec<[llvm::Value; 20]>;
+
+impl Writer<'_> {
+    /// `overload` is void if the operation has none.
+    pub fn call(&mut self, op: DxOp, overload: TypeId, arguments: &[llvm::Value]) -> llvm::Value {
+        let callee = self.operation(op, overload);
+        let mut all = Arguments::from_elem(self.module.const_u32(op as u32), 1);
+        all.extend_from_slice(arguments);
+        self.module.call(callee, &all)
+    }
+
+    fn operation(&mut self, op: DxOp, overload: TypeId) -> llvm::FunctionId {
+        if let Some(&known) = self.operations.get(&(op, overload)) {
+            return known;
+        }
+        let row = op.row();
+        let parameters = b"i".iter().chain(row.parameters());
+        let parameters: Vec<TypeId> = parameters
+            .map(|&letter| self.lettered(letter, overload))
+            .collect();
+        let result = self.lettered(row.result(), overload);
+        let ty = self.module.function_type(result, &parameters);
+        let attributes: &[Marked] = match row.attribute {
+            Attribute::Plain => &[Marked::NO_UNWIND],
+            Attribute::ReadNone => &[Marked::NO_UNWIND, Marked::READ_NONE],
+            Attribute::ReadOnly => &[Marked::NO_UNWIND, Marked::READ_ONLY],
+            Attribute::NoDuplicate => &[Marked::NO_DUPLICATE, Marked::NO_UNWIND],
+            Attribute::NoReturn => &[Marked::NO_RETURN, Marked::NO_UNWIND],
+        };
+        let name = format!("dx.op.{}{}", row.class, self.suffix(overload));
+        let function = self.module.declare_function(&name, ty, attributes);
+        self.operations.insert((op, overload), function);
+        function
+    }
+
+    fn suffix(&self, overload: TypeId) -> String {
+        let named = self.module.pointee(overload).unwrap_or(overload);
+        match (self.module.ty(named), self.module.struct_name(named)) {
+            (Type::Int(bits), _) => format!(".i{bits}"),
+            (Type::Float(bits), _) => format!(".f{bits}"),
+            (_, Some(name)) => format!(".{name}"),
+            _ => String::new(),
+        }
+    }
+
+    /// The type that a letter of a signature stands for.
+    fn lettered(&mut self, letter: u8, overload: TypeId) -> TypeId {
+        const I32: TypeId = TypeId::I32;
+        let (name, fields): (&str, &[TypeId]) = match letter {
+            b'v' => return TypeId::VOID,
+            b't' => return TypeId::I1,
+            b'b' => return TypeId::I8,
+            b'i' => return I32,
+            b'h' => return TypeId::F16,
+            b'f' => return TypeId::F32,
+            b'o' => return overload,
+            b'H' => return self.handle_type(),
+            b'A' => ("ResourceProperties", &[I32; 2]),
+            b'B' => ("ResBind", &[I32, I32, I32, TypeId::I8]),
+            b'D' => ("Dimensions", &[I32; 4]),
+            b'P' => ("SamplePos", &[TypeId::F32; 2]),
+            b'S' => ("splitdouble", &[I32; 2]),
+            b'2' => ("twoi32", &[I32; 2]),
+            b'4' => ("fouri32", &[I32; 4]),
+            b'Q' => (
+                &format!("four{}", &self.suffix(overload)[1..]),
+                &[overload; 4],
+            ),
+            b'R' => (
+                &format!("ResRet{}", self.suffix(overload)),
+                &[overload, overload, overload, overload, I32],
+            ),
+            _ => {
+                let (lanes, more) = match overload {
+                    TypeId::I64 | TypeId::F64 => (2, ""),
+                    TypeId::I16 | TypeId::F16 => (8, ".8"),
+                    _ => (4, ""),
+                };
+                (
+                    &format!("CBufRet{}{more}", self.suffix(overload)),
+                    &[overload; 8][..lanes],
+                )
+            }
+        };
+        self.module
+            .named_struct(&format!("dx.types.{name}"), fields)
+    }
+}
+
+impl Body<'_, '_> {
+    pub(super) fn native(&mut self, id: InstId, native: Native) -> llvm::Value {
+        let (op, operands) = (native.op, self.function.operands(id));
+        if let (DxOp::Handle, &[global, index, non_uniform]) = (op, operands) {
+            let global = global.as_const().and_then(|it| self.w.types.as_bits(it));
+            let (global, index) = (
+                GlobalId(global.expect("a constant") as u32),
+                self.value(index),
+            );
+            return self
+                .extras
+                .handle(self.w, global, index, non_uniform != Value::FALSE);
+        }
+        let mut overload = self.w.value_type(native.overload);
+        let pairs = operands.iter().zip(op.row().parameters());
+        let mut arguments: Arguments = pairs
+            .map(|(&it, &letter)| self.argument(it, letter, overload))
+            .collect();
+        match op {
+            DxOp::GetMeshPayload => overload = self.w.value_type(self.function[id].ty),
+            DxOp::TraceRay | DxOp::ReportHit | DxOp::CallShader | DxOp::DispatchMesh => {
+                overload = self.w.module.type_of(arguments[arguments.len() - 1]);
+            }
+            // It need read no further than the last lane that is used.
+            DxOp::RawBufferLoad if self.parts_used[id] < 1 << 4 => {
+                let last = self.parts_used[id].max(1).ilog2();
+                arguments[3] = self.w.module.const_u8((2 << last) - 1);
+            }
+            _ => {}
+        }
+        self.flow.note(id, self.function[id].op, op);
+        self.call(id, op, overload, &arguments)
+    }
+
+    fn argument(&mut self, operand: Value, letter: u8, overload: TypeId) -> llvm::Value {
+        if operand == UNUSED {
+            let ty = self.w.lettered(letter, overload);
+            return self.w.module.undef(ty);
+        }
+        let known = operand
+            .as_const()
+            .filter(|_| matches!(letter, b'b' | b'i' | b't'));
+        match known.and_then(|it| self.w.types.as_integer(it)) {
+            Some(number) => {
+                let ty = self.w.lettered(letter, overload);
+                self.w.module.const_bits(ty, number as u64)
+            }
+            None => self.value(operand),
+        }
+    }
+
+    /// A call for an instruction, which says so if that is precise.
+    pub(super) fn call(
+        &mut self,
+        id: InstId,
+        op: DxOp,
+        overload: TypeId,
+        arguments: &[llvm::Value],
+    ) -> llvm::Value {
+        let call = self.w.call(op, overload, arguments);
+        let is_float = matches!(overload, TypeId::F16 | TypeId::F32 | TypeId::F64);
+        if is_float && op.row().result() == b'o' && self.math(id) == FastMath::Off {
+            let node = self.w.module.md_u32s(&[1]);
+            self.w.module.attach(call, "dx.precise", node);
+        }
+        call
+    }
+}
