@@ -137,7 +137,11 @@ impl Verifier<'_> {
     fn check_visibility(&self, id: InstId) -> Checked {
         let is_visible = |value: &Value| match value.as_inst() {
             Some(inst) => self.visible.get(inst.index()) == Some(&true),
-            None => *value != Value::VOID,
+            // A target's own operation may have operands that are left out.
+            None => {
+                *value != Value::VOID
+                    || (Op::Native..=Op::NativeSync).contains(&self.function[id].op)
+            }
         };
         require(
             self.function.operands(id).iter().all(is_visible),
