@@ -1,8 +1,4 @@
-//! `GL_UMBER_constexpr`: `constexpr` and `static_assert`.
-//!
-//! A call of a `constexpr` function with constant arguments is run where it stands, and is a
-//! constant from then on. If that fails it stays a call, and the failure is an error only where the
-//! language needs a constant.
+//! `GL_UMBER_constexpr`: `constexpr` and `static_assert`, by the rules of [`hir::Evaluate`].
 
 use umber_base::Reported;
 use umber_hir::{self as hir, Comparison, NoValue};
@@ -27,25 +23,16 @@ impl Checker<'_> {
     /// An earlier error may have cost the body a statement in silence, so any makes it unsound.
     pub fn define_constexpr(&mut self, function: FunctionId) {
         let is_sound = self.diagnostics.check().is_ok();
-        let (evaluator, checked) = self.evaluation();
-        evaluator.define(function, is_sound);
-        if let Some(error) = evaluator.refusal(checked, function) {
+        let checked = self.hir.checked(self.types, self.names);
+        self.evaluator.define(function, is_sound);
+        if let Some(error) = self.evaluator.refusal(checked, function) {
             self.diagnostics.report(error);
         }
     }
 
-    fn evaluation(&mut self) -> (&mut dyn hir::Evaluate, hir::Checked<'_>) {
-        let checked = hir::Checked {
-            hir: &self.hir,
-            types: self.types,
-            names: self.names,
-        };
-        (self.evaluator, checked)
-    }
-
     fn evaluate(&mut self, value: Value) -> Result<Value, NoValue> {
-        let (evaluator, checked) = self.evaluation();
-        let constant = evaluator.value(checked, value.id)?;
+        let checked = self.hir.checked(self.types, self.names);
+        let constant = self.evaluator.value(checked, value.id)?;
         Ok(Value {
             precision: value.precision,
             ..self.constant(constant, value.span)

@@ -12,10 +12,21 @@ pub struct Checked<'a> {
     pub names: &'a Names,
 }
 
+impl Module {
+    pub fn checked<'a>(&'a self, types: &'a mut Types, names: &'a Names) -> Checked<'a> {
+        let hir = self;
+        Checked { hir, types, names }
+    }
+}
+
 /// Why an expression has no value, or `None` if an earlier error says so.
 pub type NoValue = Option<Diagnostic>;
 
 /// Runs constant expressions. They may call only the functions that it has been told of.
+///
+/// A call of a `constexpr` function with constant arguments is run where it stands, and is a
+/// constant from then on. If that fails it stays a call, and the failure is an error only where the
+/// language needs a constant.
 pub trait Evaluate {
     /// The function is `constexpr`, and may have no body yet.
     fn declare(&mut self, function: FunctionId);

@@ -129,6 +129,8 @@ pub(crate) enum Code {
     /// to see the others' atomics, and the languages have no other way to say so.
     Watch(Access),
     Barrier,
+    /// A wave's lanes run in step, so it only orders their accesses.
+    WaveBarrier,
     Demote,
     IsHelper {
         result: Register,

@@ -47,8 +47,13 @@ impl Memory {
     #[inline]
     pub(crate) fn read(&self, offset: u64, size: u32) -> u64 {
         if offset % 8 + u64::from(size) > 8 {
-            return self.read(offset, 4) | self.read(offset + 4, 4) << 32;
+            return self.read_in_word(offset, 4) | self.read_in_word(offset + 4, 4) << 32;
         }
+        self.read_in_word(offset, size)
+    }
+
+    #[inline]
+    fn read_in_word(&self, offset: u64, size: u32) -> u64 {
         self.words[offset as usize / 8].load(Relaxed) >> (offset % 8 * 8)
             & u64::MAX >> (64 - 8 * size)
     }
@@ -76,15 +81,15 @@ impl Memory {
         word >> shift & mask
     }
 
-    /// The shadow of the piece at an offset. Each piece has `grain` bytes, for the whole run.
+    /// One for each piece. A piece has `grain` bytes, for the whole run.
     #[inline]
-    pub(crate) fn shadow(&self, offset: u64, grain: u32) -> &Shadow {
+    pub(crate) fn shadows(&self, grain: u32) -> &[Shadow] {
         let make = || {
             (0..self.size.div_ceil(grain.into()))
                 .map(|_| Shadow::default())
                 .collect()
         };
-        &self.shadows.get_or_init(make)[(offset >> grain.trailing_zeros()) as usize]
+        self.shadows.get_or_init(make)
     }
 }
 

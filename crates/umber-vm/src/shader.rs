@@ -10,13 +10,11 @@ use umber_types::{Builtin, EntryPoint, FunctionId, Interface, Role, Scalar, Type
 use crate::code::{Mask, lanes_of};
 use crate::machine::{Group, Pause, Wave, World};
 use crate::program::{Placed, Program, size_of_globals};
+use crate::shadow::{Clock, MOST_THREADS};
 use crate::{Bindings, Fault, Printed, Problem, Settings};
 
 /// A pixel's first colour, or `None` if it was discarded.
 pub type Pixel = Option<[f32; 4]>;
-
-/// The most threads of a workgroup that races can be told apart for.
-const MOST_THREADS: u64 = 2048;
 
 pub struct Shader<'a> {
     program: Program,
@@ -228,7 +226,7 @@ impl Worker<'_> {
                     arrived.trailing_zeros() as usize,
                 ));
             }
-            self.group.barriers += 1;
+            self.group.clock.pass_group_barrier();
             for (wave, _, pause) in &mut waves {
                 *pause = wave.run(self.world, &mut self.group)?;
             }
@@ -314,7 +312,7 @@ impl Worker<'_> {
     }
 
     fn begin_group(&mut self, index: u32) {
-        (self.group.index, self.group.barriers) = (index, 0);
+        (self.group.index, self.group.clock) = (index, Clock::default());
         self.group.memory.clear();
         self.group.memory.resize_with(
             size_of_globals(&self.world.program.workgroup_globals) as usize,

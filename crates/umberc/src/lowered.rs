@@ -5,6 +5,7 @@ use std::path::{Path, PathBuf};
 
 use umber_base::{Diagnostic, Names, Reported, Sources};
 use umber_ir::{Folding, Module};
+use umber_opt::Context;
 use umber_spirv::{Denormals, Descriptor};
 use umber_types::Types;
 
@@ -16,14 +17,17 @@ use crate::{Job, files};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
-    /// Working out sets and bindings takes most of a compilation.
-    Run { needs_descriptors: bool },
+    Run {
+        /// Working out sets and bindings takes most of a compilation.
+        needs_descriptors: bool,
+        optimizes: bool,
+    },
     /// The entry points are the test functions.
     Test,
 }
 
 pub struct Lowered {
-    /// Nothing in it is folded, so no fault is hidden.
+    /// Unless it is optimized, nothing in it is folded, so no fault is hidden.
     pub module: Module,
     pub types: Types,
     pub descriptors: Vec<Descriptor>,
@@ -122,20 +126,36 @@ impl Compilation<'_> {
             diagnostics,
             ..
         } = self;
-        let module = umber_lower::lower(&hir, types, Folding::Off, diagnostics)?;
-        if !matches!(
-            purpose,
-            Purpose::Run {
-                needs_descriptors: true
+        let lower = |folding, types: &mut _, diagnostics: &mut _| {
+            umber_lower::lower(&hir, types, folding, diagnostics)
+        };
+        let Purpose::Run {
+            needs_descriptors,
+            optimizes,
+        } = purpose
+        else {
+            return Ok((lower(Folding::Off, types, diagnostics)?, Vec::new()));
+        };
+        let folding = if optimizes {
+            Folding::EXACT
+        } else {
+            Folding::Off
+        };
+        let mut module = lower(folding, types, diagnostics)?;
+        let folded = needs_descriptors.then(|| lower(Folding::EXACT, types, diagnostics));
+        let options = self.settings.optimizer;
+        let descriptors = match folded {
+            Some(folded) => {
+                let mut cx = Context::new(types, names, diagnostics, options);
+                umber_spirv::descriptors(folded?, &mut cx, &self.spirv)?
             }
-        ) {
-            return Ok((module, Vec::new()));
+            None => Vec::new(),
+        };
+        if optimizes {
+            let mut cx = Context::new(types, names, diagnostics, options);
+            umber_opt::prepare(&mut module, &mut cx)?;
+            umber_opt::finish(&mut module, &mut cx)?;
         }
-        let folded = umber_lower::lower(&hir, types, Folding::EXACT, diagnostics)?;
-        let mut cx = umber_opt::Context::new(types, names, diagnostics, self.settings.optimizer);
-        Ok((
-            module,
-            umber_spirv::descriptors(folded, &mut cx, &self.spirv)?,
-        ))
+        Ok((module, descriptors))
     }
 }

@@ -9,24 +9,19 @@ use std::process::Command;
 
 use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
-use crate::Result;
 use crate::measure::{Cost, measure};
+use crate::{Result, options};
 
 pub fn command() -> clap::Command {
     let path = |name| Arg::new(name).value_parser(value_parser!(PathBuf));
     let switch = |name| Arg::new(name).long(name).action(ArgAction::SetTrue);
-    let runs = Arg::new("runs")
-        .long("runs")
-        .value_name("N")
-        .default_value("3");
     clap::Command::new("bench")
         .about("Time umber beside the dxc or glslc on PATH")
         .arg(path("jobs").value_name("JOBS").required(true).help(
             "A file with one `dxc ...` or `glslc ...` command on each line, quoted as in a shell; outputs go to a scratch folder",
         ))
         .arg(path("dir").long("dir").value_name("FOLDER").default_value(".").help("Where the commands run"))
-        .arg(path("umber").long("umber").value_name("BINARY").help("Time this binary [default: a fresh release build]"))
-        .arg(runs.value_parser(value_parser!(u32).range(1..)).help("Runs of each job"))
+        .args([options::umber(), options::runs()])
         .arg(switch("alone").help("Time only umber"))
         .arg(switch("phases").help("Also show where umber's time goes"))
 }
@@ -50,10 +45,10 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     let jobs = read_jobs(&path("jobs").unwrap_or_default())?;
     let scratch = tempfile::tempdir()?;
     let bench = Bench {
-        umber: std::path::absolute(path("umber").map_or_else(build_umber, Ok)?)?,
+        umber: options::umber_in(matches)?,
         folder: path("dir").unwrap_or_default(),
         output: scratch.path().join("out"),
-        runs: matches.get_one("runs").copied().unwrap_or(1),
+        runs: options::runs_in(matches),
         has_peer: !matches.get_flag("alone"),
     };
     writeln!(
@@ -98,21 +93,6 @@ fn read_jobs(path: &Path) -> Result<Vec<Job>> {
         return Err(format!("{} holds no command", path.display()).into());
     }
     Ok(jobs)
-}
-
-pub fn build_umber() -> Result<PathBuf> {
-    let mut cargo = Command::new(env!("CARGO"));
-    cargo.args(["build", "--release", "--package", "umberc"]);
-    if !cargo
-        .current_dir(env!("CARGO_MANIFEST_DIR"))
-        .status()?
-        .success()
-    {
-        return Err("umber did not build".into());
-    }
-    // This program is in the same target folder, under its own profile.
-    let umber = format!("../release/umber{}", std::env::consts::EXE_SUFFIX);
-    Ok(std::env::current_exe()?.with_file_name(umber))
 }
 
 impl Bench {

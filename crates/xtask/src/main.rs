@@ -2,7 +2,10 @@
 
 mod bench;
 mod constexpr;
+mod generated;
 mod measure;
+mod options;
+mod run;
 
 use std::process::ExitCode;
 
@@ -14,11 +17,15 @@ fn main() -> ExitCode {
         .subcommand_required(true)
         .subcommand(bench::command())
         .subcommand(constexpr::command())
+        .subcommand(generated::command())
+        .subcommand(run::command())
         .get_matches();
     let result = match matches.subcommand() {
         Some(("bench", matches)) => bench::run(matches),
-        Some((_, matches)) => constexpr::run(matches),
-        None => Ok(()),
+        Some(("constexpr", matches)) => constexpr::run(matches),
+        Some(("generated", matches)) => generated::run(matches),
+        Some(("run", matches)) => run::run(matches),
+        _ => Ok(()),
     };
     match result {
         Ok(()) => ExitCode::SUCCESS,

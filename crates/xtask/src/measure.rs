@@ -70,3 +70,14 @@ pub fn measure(command: &mut Command) -> Result<(Cost, String)> {
     }
     Ok((cost, messages))
 }
+
+/// Of two commands that take turns.
+pub fn best_times(mut commands: [Command; 2], runs: u32) -> Result<[Duration; 2]> {
+    let mut best = [Duration::MAX; 2];
+    for _ in 0..runs {
+        for (command, best) in commands.iter_mut().zip(&mut best) {
+            *best = measure(command)?.0.time.min(*best);
+        }
+    }
+    Ok(best)
+}

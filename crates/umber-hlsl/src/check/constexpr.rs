@@ -1,8 +1,4 @@
-//! `constexpr` and `static_assert`.
-//!
-//! A call of a `constexpr` function with constant arguments is run where it stands, and is a
-//! constant from then on. If that fails it stays a call, and the failure is an error only where the
-//! language needs a constant.
+//! `constexpr` and `static_assert`, by the rules of [`hir::Evaluate`].
 
 use umber_base::{Name, Reported};
 use umber_hir::{self as hir, Comparison, NoValue};
@@ -34,24 +30,15 @@ impl Checker<'_> {
         if is_instance {
             return;
         }
-        let (evaluator, checked) = self.evaluation();
-        if let Some(error) = evaluator.refusal(checked, id) {
+        let checked = self.hir.checked(self.types, self.names);
+        if let Some(error) = self.evaluator.refusal(checked, id) {
             self.report(error);
         }
     }
 
-    fn evaluation(&mut self) -> (&mut dyn hir::Evaluate, hir::Checked<'_>) {
-        let checked = hir::Checked {
-            hir: &self.hir,
-            types: self.types,
-            names: self.names,
-        };
-        (self.evaluator, checked)
-    }
-
     fn evaluate(&mut self, value: Value) -> Result<Value, NoValue> {
-        let (evaluator, checked) = self.evaluation();
-        let constant = evaluator.value(checked, value.expr)?;
+        let checked = self.hir.checked(self.types, self.names);
+        let constant = self.evaluator.value(checked, value.expr)?;
         Ok(self.constant(constant, value.ty, self.span(value)))
     }
 

@@ -12,6 +12,6 @@ mod work;
 pub use ash::vk::{CompareOp, Format, PrimitiveTopology};
 pub use half::f16;
 pub use resource::{Geometry, Instance, Resource, Sampler, Texel, Texture};
-pub use test::Test;
+pub use test::{Route, Test};
 pub use value::{IntoValues, Value};
 pub use work::{Draw, Stage};

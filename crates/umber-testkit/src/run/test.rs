@@ -20,6 +20,21 @@ use crate::tools::{output_of, try_validate};
 const NEWEST_VULKAN: &str = "vulkan1.3";
 const MISMATCHES_SHOWN: usize = 20;
 
+/// A way from a test's source to its results.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Route {
+    /// `umber run`. The test must be one dispatch, over buffers alone.
+    Vm,
+    OptimizedVm,
+    /// On lavapipe, for the test's oldest Vulkan version.
+    Spirv,
+    /// On lavapipe, for the newest.
+    UnoptimizedSpirv,
+}
+
+/// The bytes of each resource after a run, by its name.
+type Contents = BTreeMap<String, Vec<u8>>;
+
 #[derive(Clone)]
 #[must_use = "a test does nothing until it is run"]
 pub struct Test {
@@ -167,16 +182,30 @@ impl Test {
     /// Runs the test optimized for its oldest Vulkan version, then unoptimized for the newest.
     #[track_caller]
     pub fn run(self) {
-        for (level, vulkan) in [("-O3", self.oldest_vulkan), ("-Od", NEWEST_VULKAN)] {
-            let outcome = self.run_build(level, vulkan);
-            self.report(&format!("with {level} -fspv-target-env={vulkan}"), outcome);
-        }
+        self.run_by(Route::Spirv);
+        self.run_by(Route::UnoptimizedSpirv);
     }
 
-    /// Runs the test with `umber run` instead. It must be one dispatch, over buffers alone.
+    /// Runs the test with `umber run` instead.
     #[track_caller]
     pub fn run_on_vm(&self) {
-        self.report("with umber run", self.interpret());
+        self.run_by(Route::Vm);
+    }
+
+    #[track_caller]
+    pub fn run_by(&self, route: Route) {
+        let outcome = self.contents(route).and_then(|it| self.compare(&it));
+        self.report(&format!("by the route {route:?}"), outcome);
+    }
+
+    /// What a run leaves, or the messages of the step that failed. Nothing is compared.
+    pub fn contents(&self, route: Route) -> Result<Contents, String> {
+        match route {
+            Route::Vm => self.interpret(&[]),
+            Route::OptimizedVm => self.interpret(&["--optimized"]),
+            Route::Spirv => self.run_build("-O3", self.oldest_vulkan),
+            Route::UnoptimizedSpirv => self.run_build("-Od", NEWEST_VULKAN),
+        }
     }
 
     /// On a failure, keeps the source in a file and panics.
@@ -191,7 +220,7 @@ impl Test {
         panic!("{path}\n{how} {flags}\n{failure}");
     }
 
-    fn interpret(&self) -> Result<(), String> {
+    fn interpret(&self, options: &[&str]) -> Result<Contents, String> {
         let [
             Pass::Dispatch {
                 entry,
@@ -206,7 +235,8 @@ impl Test {
         let mut command = Command::new(&self.umber);
         command
             .current_dir(&folder)
-            .args(["run", "--groups", &format!("{x},{y},{z}")]);
+            .args(["run", "--groups", &format!("{x},{y},{z}")])
+            .args(options);
         for (name, resource) in &self.work.resources {
             let Resource::Buffer(values) = resource else {
                 panic!("{name} is no buffer")
@@ -219,23 +249,22 @@ impl Test {
                 &format!("{name}={name}"),
             ]);
         }
-        fs::write(file("test.hlsl"), &self.source).expect("a writable temporary folder");
-        command.args([
-            "--",
-            "dxc",
-            "-spirv",
-            "-T",
-            "cs_6_8",
-            "-E",
-            entry,
-            "test.hlsl",
-        ]);
+        let (extension, source) = match &self.glsl[..] {
+            [(extension, text)] => (extension.as_str(), text),
+            _ => ("hlsl", &self.source),
+        };
+        let name = format!("test.{extension}");
+        fs::write(file(&name), source).expect("a writable temporary folder");
+        match extension {
+            "hlsl" => command.args(["--", "dxc", "-spirv", "-T", "cs_6_8", "-E", entry, &name]),
+            _ => command.arg(name),
+        };
         output_of(command.args(&self.flags))?;
         let saved = |name: &String| (name.clone(), fs::read(file(name)).expect("a saved buffer"));
-        self.compare(&self.work.resources.keys().map(saved).collect())
+        Ok(self.work.resources.keys().map(saved).collect())
     }
 
-    fn run_build(&self, level: &str, vulkan: &str) -> Result<(), String> {
+    fn run_build(&self, level: &str, vulkan: &str) -> Result<Contents, String> {
         let compile_pass = |pass| {
             let entries = entries(pass).into_iter();
             entries
@@ -248,10 +277,10 @@ impl Test {
             .iter()
             .map(compile_pass)
             .collect::<Result<_, String>>()?;
-        self.compare(&vulkan::execute(&self.work, &modules))
+        Ok(vulkan::execute(&self.work, &modules))
     }
 
-    fn compare(&self, contents: &BTreeMap<String, Vec<u8>>) -> Result<(), String> {
+    fn compare(&self, contents: &Contents) -> Result<(), String> {
         assert!(!self.expectations.is_empty(), "the test expects nothing");
         let mismatches: Vec<String> = (self.expectations.iter())
             .flat_map(|expected| expected.mismatches(&contents[&expected.resource], self.tolerance))

@@ -19,7 +19,7 @@ fn is_subgroup_function(code: &RawCode) -> bool {
         || code.opcode == GroupNonUniformRotateKHR as u32
 }
 
-/// A wave's lanes run in step, so it has nothing to do.
+/// Of execution, or only of memory.
 fn is_wave_barrier(code: &RawCode) -> bool {
     use spirv::Op::{ControlBarrier, MemoryBarrier};
     matches!(
@@ -156,7 +156,10 @@ impl Compiler<'_> {
                 })
             }
             (Op::Raw, []) if self.interface.is_some() && is_wave_barrier(self.raw(id)) => {
-                return Ok(());
+                if self.raw(id).opcode == spirv::Op::MemoryBarrier as u32 {
+                    return Ok(());
+                }
+                Code::WaveBarrier
             }
             (Op::Assert, &[condition]) => self.assertion(condition)?,
             (Op::Print, _) if self.interface.is_some() => Code::Print(self.operation(id)?),

@@ -113,17 +113,17 @@ impl Wave {
     #[inline]
     pub(super) fn move_active(&mut self, to: &[Register], from: &[Register]) {
         self.count_copy(from.len());
-        let active = self.active;
+        let (active, is_whole) = (self.active, self.is_whole());
         for (&to, &from) in to.iter().zip(from) {
             self.registers.written[to as usize] =
                 self.written(to) & !active | self.written(from) & active;
             let [to, from] = self.registers.cells([to, from]);
-            for (lane, (to, from)) in to.iter().zip(from).enumerate() {
-                to.set(if active >> lane & 1 != 0 {
-                    from.get()
-                } else {
-                    to.get()
-                });
+            match is_whole {
+                true => to
+                    .iter()
+                    .zip(from)
+                    .for_each(|(to, from)| to.set(from.get())),
+                false => lanes_of(active).for_each(|lane| to[lane].set(from[lane].get())),
             }
         }
     }
@@ -186,6 +186,9 @@ impl Wave {
         });
         if world.is_strict {
             self.require(written, "an operand")?;
+        }
+        if !world.settings.stops_at_nan && self.geometry(world, operation, written) {
+            return Ok(());
         }
         for lane in lanes_of(self.active) {
             let given: SmallVec<[_; 4]> = operands

@@ -2,20 +2,20 @@
 
 use std::array;
 
-use umber_types::{Atomic, Dimension, GlobalId, Image, ImageOperands, Lanes, Op, Scalar, Type};
+use umber_types::{Atomic, Dimension, Image, ImageOperands, Lanes, Op, Scalar, Type};
 
-use super::memory::{Place, combine};
+use super::memory::combine;
+use super::place::{Place, Storage};
 use super::{Group, Step, Wave, World, fail};
 use crate::code::{Operand, Operation, lanes_of};
 use crate::sampling::{Lookup, Texture};
 use crate::shadow::Stamp;
-use crate::{Extent, Memory, Problem};
+use crate::{Extent, Problem};
 
 /// An image as one lane finds it bound.
 struct Bound<'a> {
     image: Image,
-    global: GlobalId,
-    memory: &'a Memory,
+    storage: Storage<'a>,
     extent: Extent,
     stamp: Stamp,
 }
@@ -23,28 +23,23 @@ struct Bound<'a> {
 /// A texel's level, layer and coordinates.
 type Texel = (u32, u32, [u32; 3]);
 
-impl<'a> Bound<'a> {
-    fn channel(&self, (level, layer, at): Texel, channel: u32) -> Result<Place<'a>, Problem> {
+impl Bound<'_> {
+    fn channel(&self, (level, layer, at): Texel, channel: u32) -> Result<Place, Problem> {
         let (scalar, scalars) = (
             self.image.scalar,
             self.extent.position(level, layer, at) * u64::from(self.extent.channels),
         );
         let offset = (scalars + u64::from(channel)) * u64::from(scalar.stored_bytes());
-        Place {
-            memory: self.memory,
-            global: self.global,
-            offset,
-            scalar,
-            is_watched: self.image.storage,
-        }
-        .checked()
+        self.storage.place(offset, scalar)
     }
 
     /// Channels that it lacks are zero, but for an alpha of one.
-    fn read(&self, world: &World, texel: Texel) -> Result<Lanes, Problem> {
+    fn read(&self, texel: Texel) -> Result<Lanes, Problem> {
         let mut lanes = [0, 0, 0, self.image.scalar.encode(1.0)];
         for (channel, bits) in (0..self.extent.channels).zip(&mut lanes) {
-            *bits = self.channel(texel, channel)?.read(world, self.stamp)?;
+            *bits = self
+                .storage
+                .read(self.channel(texel, channel)?, self.stamp)?;
         }
         Ok(lanes)
     }
@@ -195,7 +190,7 @@ impl Wave {
                 op => perform(
                     operation,
                     &given,
-                    self.stamp(group, lane, op == Op::Atomic),
+                    self.stamp(group).of_lane(lane, op == Op::Atomic),
                     ty.scalar(),
                 ),
             };
@@ -245,8 +240,7 @@ fn perform(
         .or((image.dimension == Dimension::Buffer).then_some(row));
     let bound = Bound {
         image,
-        global,
-        memory,
+        storage: world.storage(memory, global, image.storage),
         extent: extent.ok_or(Problem::Unbound { global, index })?,
         stamp,
     };
@@ -256,14 +250,13 @@ fn perform(
         bound.texel(given.integers(Some(1)), offset, level[0])
     };
     match operation.op {
-        Op::Fetch | Op::ImageRead => bound.read(world, texel()?),
+        Op::Fetch | Op::ImageRead => bound.read(texel()?),
         Op::ImageWrite => {
             for (channel, bits) in
                 (0..bound.extent.channels.min(image.lanes.into())).zip(given.bits(2))
             {
-                bound
-                    .channel(texel()?, channel)?
-                    .update(world, stamp, |_| bits)?;
+                let place = bound.channel(texel()?, channel)?;
+                bound.storage.update(place, stamp, |_| bits)?;
             }
             Ok([0; 4])
         }
@@ -277,7 +270,8 @@ fn perform(
                     operands,
                 )
             };
-            Ok([bound.channel(texel()?, 0)?.update(world, stamp, change)?; 4])
+            let place = bound.channel(texel()?, 0)?;
+            Ok([bound.storage.update(place, stamp, change)?; 4])
         }
         Op::ImageSize => {
             let level = given.operands.get(1).map_or(0, |_| given.bits(1)[0] as u32);
@@ -307,7 +301,7 @@ fn perform(
             };
             let read = |level, layer, at| {
                 Ok(bound
-                    .read(world, (level, layer, at))?
+                    .read((level, layer, at))?
                     .map(|bits| image.scalar.to_f64(bits)))
             };
             let texture = Texture {

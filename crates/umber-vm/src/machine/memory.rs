@@ -1,23 +1,29 @@
 //! Loads, stores and atomics. Copying an unwritten value is fine until it would reach a buffer.
 
 use umber_types::eval::lane;
-use umber_types::{Atomic, GlobalFlags, GlobalId, Op, Scalar, Type};
+use umber_types::{Atomic, Op, Scalar};
 
-use super::{Group, Step, Wave, World, fail};
+use super::place::Window;
+use super::{File, Group, Step, Wave, World, fail};
 use crate::code::{Access, Block, Index, Mask, Register, lanes_of};
 use crate::descriptor::DescriptorId;
 use crate::shadow::{Race, Stamp};
-use crate::{Memory, Problem, Resource};
+use crate::{Memory, Problem};
 
-/// One scalar of a resource.
+/// Lanes that make an access together, since their pointers are into one block.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
-    pub memory: &'a Memory,
-    pub global: GlobalId,
-    pub offset: u64,
-    pub scalar: Scalar,
-    /// Whether its accesses are checked for races.
-    pub is_watched: bool,
+struct Party {
+    lanes: Mask,
+    /// Of the first of them.
+    pointer: u64,
+    /// Whether all have the same address.
+    agrees: bool,
+}
+
+impl Party {
+    fn first(self) -> usize {
+        self.lanes.trailing_zeros() as usize
+    }
 }
 
 /// What an atomic makes of the old value.
@@ -35,143 +41,23 @@ pub(super) fn combine(kind: Atomic, scalar: Scalar, old: u64, [value, comparand]
     lane(op, scalar, scalar, [old, value, 0]).unwrap_or(old)
 }
 
-impl<'a> World<'a> {
-    pub(super) fn resource(&self, handle: u64) -> Result<(GlobalId, u32, &'a Resource), Problem> {
-        let Block::Resource { global, index, .. } = Block::of(handle) else {
-            return Err(Problem::Unwritten("a resource"));
-        };
-        Ok((
-            global,
-            index,
-            self.bindings
-                .get(global, index)
-                .ok_or(Problem::Unbound { global, index })?,
-        ))
-    }
-
-    /// The scalar that lies so many after a pointer into a buffer.
-    #[inline]
-    fn place(
-        &self,
-        pointer: u64,
-        view: Option<(u64, DescriptorId)>,
-        skipped: u32,
-    ) -> Result<Place<'a>, Problem> {
-        let (global, index, resource) = self.resource(pointer)?;
-        let is_counter = pointer & Block::COUNTER != 0;
-        let memory = if is_counter {
-            &resource.counter
-        } else {
-            &resource.memory
-        };
-        let memory = memory.as_ref().ok_or(Problem::Unbound { global, index })?;
-        if is_counter {
-            return Place {
-                memory,
-                global,
-                offset: 0,
-                scalar: Scalar::U32,
-                is_watched: false,
-            }
-            .checked();
-        }
-        let (start, descriptor) = view.unwrap_or_else(|| (0, self.program.blocks[&global]));
-        let found = self.program.descriptors[descriptor].locate(pointer as u32 + skipped);
-        let (offset, scalar) = found.ok_or(Problem::Unsupported(
-            "an array that specialization lengthens",
-        ))?;
-        let handle = self.types.innermost(self.interface.globals[global].ty);
-        let is_watched = matches!(self.types[handle], Type::Buffer(buffer) if buffer.writable);
-        Place {
-            memory,
-            global,
-            offset: start + offset,
-            scalar,
-            is_watched,
-        }
-        .checked()
-    }
-
-    fn across_groups(&self, global: GlobalId) -> bool {
-        !self.interface.globals[global]
-            .flags
-            .intersects(GlobalFlags::COHERENT | GlobalFlags::VOLATILE)
-    }
+fn window_of<'a>(world: &World<'a>, access: Access, party: Party) -> Step<Window<'a>> {
+    let window = world.window(party.pointer, access.view.map(|(_, view)| view));
+    window.or_else(|problem| fail(problem, party.first()))
 }
 
-impl Place<'_> {
-    #[inline]
-    pub fn checked(self) -> Result<Self, Problem> {
-        let size = self.scalar.stored_bytes();
-        if self.offset + u64::from(size) > self.memory.size() {
-            return Err(Problem::TooShort {
-                global: self.global,
-                end: self.offset + u64::from(size),
-                size: self.memory.size(),
-            });
-        }
-        if self.offset & u64::from(size.min(4) - 1) != 0 {
-            return Err(Problem::Misaligned {
-                offset: self.offset,
-                size: size.min(4),
-            });
-        }
-        Ok(self)
-    }
-
-    #[inline]
-    pub fn read(self, world: &World, stamp: Stamp) -> Result<u64, Problem> {
-        if self.is_watched {
-            let shadow = self.memory.shadow(self.offset, world.grain);
-            shadow
-                .read(stamp, world.across_groups(self.global))
-                .map_err(|other| race(self.global, other))?;
-        }
-        let bits = self.memory.read(self.offset, self.scalar.stored_bytes());
-        Ok(if self.scalar == Scalar::Bool {
-            (bits != 0).into()
-        } else {
-            bits
-        })
-    }
-
-    #[inline]
-    pub fn update(
-        self,
-        world: &World,
-        stamp: Stamp,
-        change: impl Fn(u64) -> u64,
-    ) -> Result<u64, Problem> {
-        let old = self
-            .memory
-            .update(self.offset, self.scalar.stored_bytes(), &change);
-        if self.is_watched && change(old) != old {
-            let shadow = self.memory.shadow(self.offset, world.grain);
-            shadow
-                .write(stamp, world.across_groups(self.global))
-                .map_err(|other| race(self.global, other))?;
-        } else if self.is_watched {
-            self.memory.shadow(self.offset, world.grain).confirm(stamp);
-        }
-        Ok(old)
-    }
-}
-
-fn race(global: GlobalId, other: Race) -> Problem {
-    Problem::Race { global, other }
-}
-
-fn workgroup_race(world: &World, at: u32, other: Race) -> Problem {
+#[cold]
+fn workgroup_race(world: &World, at: u32, other: Race, lane: usize) -> Step {
     let globals = &world.program.workgroup_globals;
-    race(
-        globals[globals.partition_point(|placed| placed.range.end <= at)].global,
-        other,
-    )
+    let global = globals[globals.partition_point(|placed| placed.range.end <= at)].global;
+    fail(Problem::Race { global, other }, lane)
 }
 
 impl Wave {
-    pub(super) fn stamp(&self, group: &Group, lane: usize, is_atomic: bool) -> Stamp {
-        Stamp::new(self.thread(group, lane), group.barriers, is_atomic)
+    /// Of its first lane.
+    #[inline]
+    pub(super) fn stamp(&self, group: &Group) -> Stamp {
+        Stamp::new(self.thread(group, 0), self.width(), group.clock)
     }
 
     #[inline]
@@ -193,117 +79,189 @@ impl Wave {
         index: Index,
     ) -> Step {
         self.require(self.written(index.register), "an index")?;
-        for lane in lanes_of(self.active) {
-            let pointer = self.registers.bits(base, lane)
-                + u64::from(self.checked(index, lane)?) * u64::from(stride);
-            self.registers.lanes_mut(result)[lane] = pointer;
-        }
         self.registers.written[result as usize] = self.written(base);
+        let limit = u64::from(index.count).min(index.scalar.mask() / 2);
+        let [pointers, bases, indices] = self.registers.cells([result, base, index.register]);
+        let mut are_in_range = true;
+        for ((pointer, base), index) in pointers.iter().zip(bases).zip(indices) {
+            are_in_range &= index.get() < limit;
+            pointer.set(
+                base.get()
+                    .wrapping_add(index.get().wrapping_mul(stride.into())),
+            );
+        }
+        // What is out of range is most often an inactive lane's.
+        for lane in lanes_of(if are_in_range { 0 } else { self.active }) {
+            if self.registers.bits(index.register, lane) >= limit {
+                let skipped = u64::from(self.checked(index, lane)?) * u64::from(stride);
+                self.registers.lanes_mut(result)[lane] = self.registers.bits(base, lane) + skipped;
+            }
+        }
         Ok(())
     }
 
-    /// The pointer that all active lanes have, if they do.
-    #[inline]
-    fn common_pointer(&self, access: Access) -> Step<Option<u64>> {
+    /// Makes an access for all active lanes together, or if their blocks differ for each alone.
+    #[inline(always)]
+    fn each_party(
+        &mut self,
+        access: Access,
+        mut perform: impl FnMut(&mut Self, Party) -> Step,
+    ) -> Step {
         self.require(self.written(access.pointer), "a resource")?;
         if let Some((offset, _)) = access.view {
-            return self
-                .require(self.written(offset), "an address")
-                .map(|()| None);
+            self.require(self.written(offset), "an address")?;
         }
-        let (pointers, first) = (self.registers.lanes(access.pointer), self.first_active());
-        Ok((self.active != 0
-            && lanes_of(self.active).all(|lane| pointers[lane] == pointers[first]))
-        .then(|| pointers[first]))
-    }
-
-    #[inline]
-    fn place<'a>(
-        &self,
-        world: &World<'a>,
-        access: Access,
-        lane: usize,
-        skipped: u32,
-    ) -> Result<Place<'a>, Problem> {
-        let view = access
-            .view
-            .map(|(offset, descriptor)| (self.registers.bits(offset, lane), descriptor));
-        world.place(self.registers.bits(access.pointer, lane), view, skipped)
+        let pointers = self.registers.lanes(access.pointer);
+        let first = pointers[self.first_active()];
+        let spread = match self.is_whole() {
+            true => pointers
+                .iter()
+                .fold(0, |all, pointer| all | pointer ^ first),
+            false => lanes_of(self.active).fold(0, |all, lane| all | pointers[lane] ^ first),
+        };
+        let mut rest = self.active;
+        while rest != 0 {
+            let lane = rest.trailing_zeros() as usize;
+            let party = Party {
+                lanes: if spread < Block::NEXT_INDEX {
+                    rest
+                } else {
+                    1 << lane
+                },
+                pointer: self.registers.bits(access.pointer, lane),
+                agrees: spread == 0 && access.view.is_none(),
+            };
+            perform(self, party)?;
+            rest &= !party.lanes;
+        }
+        Ok(())
     }
 
     #[inline]
     pub(super) fn load(
         &mut self,
         world: &World,
-        group: &mut Group,
+        group: &Group,
         result: Register,
         size: u32,
         access: Access,
     ) -> Step {
         self.count_copy(size as usize);
-        let common = self.common_pointer(access)?;
-        if let Some(pointer) = common.filter(|&pointer| Block::of(pointer) == Block::Own) {
-            for (to, from) in (result..result + size).zip(pointer as u32..) {
-                self.registers
-                    .lanes_mut(to)
-                    .copy_from_slice(self.memory.lanes(from));
-                self.registers.written[to as usize] = self.memory.written[from as usize];
-            }
-            return Ok(());
-        }
-        let first = self.first_active();
-        let is_shared = common.is_some()
-            && self
-                .place(world, access, first, 0)
-                .is_ok_and(|place| !place.is_watched);
-        for lane in lanes_of(if is_shared { 1 << first } else { self.active }) {
-            for skipped in 0..size {
-                let bits = match self.load_scalar(world, group, access, lane, skipped) {
-                    Err(_) if self.helpers >> lane & 1 != 0 && !is_shared => Some(0),
-                    loaded => loaded.or_else(|problem| fail(problem, lane))?,
-                };
-                if is_shared {
-                    self.registers.fill(result + skipped, bits);
-                } else {
-                    self.registers.set(result + skipped, lane, bits);
+        self.each_party(access, |wave, party| {
+            let parts = (result..result + size).zip(0..);
+            match Block::of(party.pointer) {
+                Block::Own => {
+                    parts.for_each(|part| wave.load_own(access, party, part));
+                    Ok(())
                 }
+                Block::Workgroup => parts
+                    .into_iter()
+                    .try_for_each(|part| wave.load_shared(world, group, access, party, part)),
+                Block::Resource { .. } => wave.load_buffer(world, group, access, party, parts),
             }
-        }
-        Ok(())
+        })
     }
 
+    /// Loads into a register the scalar that lies so many after the pointer.
     #[inline]
-    fn load_scalar(
-        &self,
+    fn load_own(&mut self, access: Access, party: Party, (to, skipped): (Register, u32)) {
+        if party.agrees {
+            let from = party.pointer as u32 + skipped;
+            self.registers
+                .lanes_mut(to)
+                .copy_from_slice(self.memory.lanes(from));
+            self.registers.written[to as usize] = self.memory.written[from as usize];
+            return;
+        }
+        let mut written = self.written(to) & !party.lanes;
+        let [values, pointers] = self.registers.cells([to, access.pointer]);
+        for lane in lanes_of(party.lanes) {
+            let from = pointers[lane].get() as u32 + skipped;
+            values[lane].set(self.memory.bits(from, lane));
+            written |= self.memory.written[from as usize] & 1 << lane;
+        }
+        self.registers.written[to as usize] = written;
+    }
+
+    /// The lanes whose read of this address counts as an atomic one.
+    fn watchers(&self, access: Access) -> Mask {
+        let watched = self.watched.iter().enumerate();
+        watched.fold(0, |lanes, (lane, &place)| {
+            lanes | Mask::from(place == Some(self.address(access, lane))) << lane
+        })
+    }
+
+    #[inline(never)]
+    fn load_shared(
+        &mut self,
         world: &World,
         group: &Group,
         access: Access,
-        lane: usize,
-        skipped: u32,
-    ) -> Result<Option<u64>, Problem> {
-        let pointer = self.registers.bits(access.pointer, lane);
-        let at = pointer as u32 + skipped;
-        let stamp = || {
-            let is_watched = self
-                .watched
-                .get(lane)
-                .is_some_and(|&it| it == Some(self.address(access, lane)));
-            self.stamp(group, lane, is_watched)
-        };
-        match Block::of(pointer) {
-            Block::Own => Ok(self.memory.get(at, lane)),
-            Block::Workgroup => {
-                let (bits, shadow) = &group.memory[at as usize];
-                shadow
-                    .read(stamp(), false)
-                    .map_err(|other| workgroup_race(world, at, other))?;
-                Ok(*bits)
+        party: Party,
+        (to, skipped): (Register, u32),
+    ) -> Step {
+        let (stamp, watchers) = (self.stamp(group), self.watchers(access));
+        let mut written = self.written(to) & !party.lanes;
+        let [values, pointers] = self.registers.cells([to, access.pointer]);
+        for lane in lanes_of(party.lanes) {
+            let at = pointers[lane].get() as u32 + skipped;
+            let (bits, shadow) = &group.memory[at as usize];
+            if let Err(other) = shadow.read(stamp.of_lane(lane, watchers >> lane & 1 != 0), false) {
+                return workgroup_race(world, at, other, lane);
             }
-            Block::Resource { .. } => self
-                .place(world, access, lane, skipped)?
-                .read(world, stamp())
-                .map(Some),
+            values[lane].set(bits.unwrap_or(0));
+            written |= Mask::from(bits.is_some()) << lane;
         }
+        self.registers.written[to as usize] = written;
+        Ok(())
+    }
+
+    /// A helper gets zero where another lane would fail.
+    #[inline(never)]
+    fn load_buffer(
+        &mut self,
+        world: &World,
+        group: &Group,
+        access: Access,
+        party: Party,
+        parts: impl Iterator<Item = (Register, u32)>,
+    ) -> Step {
+        let window = match window_of(world, access, party) {
+            Err(_) if party.lanes & !self.helpers == 0 => {
+                for (to, _) in parts {
+                    lanes_of(party.lanes).for_each(|lane| self.registers.set(to, lane, Some(0)));
+                }
+                return Ok(());
+            }
+            found => found?,
+        };
+        let (stamp, watchers) = (self.stamp(group), self.watchers(access));
+        let is_alike = party.agrees && !window.storage.is_watched();
+        let readers = if is_alike {
+            1 << party.first()
+        } else {
+            party.lanes
+        };
+        for (to, skipped) in parts {
+            let start = access.view.map_or(access.pointer, |(offset, _)| offset);
+            let [values, pointers, starts] = self.registers.cells([to, access.pointer, start]);
+            for lane in lanes_of(readers) {
+                let start = access.view.map_or(0, |_| starts[lane].get());
+                let stamp = stamp.of_lane(lane, watchers >> lane & 1 != 0);
+                let place = window.place(start, pointers[lane].get() as u32 + skipped);
+                values[lane].set(match place.and_then(|it| window.storage.read(it, stamp)) {
+                    Ok(bits) => bits,
+                    Err(_) if self.helpers >> lane & 1 != 0 && !is_alike => 0,
+                    Err(problem) => return fail(problem, lane),
+                });
+            }
+            if is_alike {
+                let bits = values[party.first()].get();
+                self.registers.fill(to, Some(bits));
+            }
+            self.registers.written[to as usize] |= party.lanes;
+        }
+        Ok(())
     }
 
     #[inline]
@@ -315,81 +273,98 @@ impl Wave {
         access: Access,
     ) -> Step {
         self.count_copy(from.len());
-        if let Some(pointer) = self
-            .common_pointer(access)?
-            .filter(|&pointer| Block::of(pointer) == Block::Own)
-        {
-            let active: Mask = self.active;
-            for (&from, to) in from.iter().zip(pointer as u32..) {
-                for (lane, (to, &from)) in self
-                    .memory
-                    .lanes_mut(to)
-                    .iter_mut()
-                    .zip(self.registers.lanes(from))
-                    .enumerate()
-                {
-                    *to = if active >> lane & 1 != 0 { from } else { *to };
+        self.each_party(access, |wave, party| {
+            for (&from, skipped) in from.iter().zip(0..) {
+                if party.agrees && Block::of(party.pointer) == Block::Own {
+                    wave.store_own(from, party.pointer as u32 + skipped);
+                } else {
+                    let value = |registers: &File, lane, _| registers.get(from, lane);
+                    wave.update(world, group, (access, skipped), party, None, value)?;
                 }
-                self.memory.written[to as usize] =
-                    self.memory.written[to as usize] & !active | self.written(from) & active;
             }
-            return Ok(());
-        }
-        for lane in lanes_of(self.active) {
-            for (skipped, &from) in (0..).zip(from) {
-                let bits = self.registers.get(from, lane);
-                self.update(world, group, (access, skipped), lane, false, |_| bits)
-                    .or_else(|problem| fail(problem, lane))?;
-            }
-        }
-        Ok(())
+            Ok(())
+        })
     }
 
-    /// Replaces a scalar, and gives the old one. A helper changes only its own memory.
     #[inline]
+    fn store_own(&mut self, from: Register, to: u32) {
+        let (active, is_whole) = (self.active, self.is_whole());
+        let (values, cells) = (self.registers.lanes(from), self.memory.lanes_mut(to));
+        match is_whole {
+            true => cells.copy_from_slice(values),
+            false => lanes_of(active).for_each(|lane| cells[lane] = values[lane]),
+        }
+        self.memory.written[to as usize] =
+            self.memory.written[to as usize] & !active | self.written(from) & active;
+    }
+
+    /// Replaces the scalar that lies so many after each lane's pointer. An atomic has a register
+    /// for the old value. A helper changes only its own memory.
+    #[inline(never)]
     fn update(
         &mut self,
         world: &World,
         group: &mut Group,
         (access, skipped): (Access, u32),
-        lane: usize,
-        is_atomic: bool,
-        change: impl Fn(Option<u64>) -> Option<u64>,
-    ) -> Result<Option<u64>, Problem> {
-        let (pointer, stamp) = (
-            self.registers.bits(access.pointer, lane),
-            self.stamp(group, lane, is_atomic),
-        );
-        let at = pointer as u32 + skipped;
-        match Block::of(pointer) {
+        party: Party,
+        result: Option<Register>,
+        change: impl Fn(&File, usize, Option<u64>) -> Option<u64>,
+    ) -> Step {
+        let (stamp, block) = (self.stamp(group), Block::of(party.pointer));
+        let idle = if block == Block::Own { 0 } else { self.helpers };
+        let lanes = lanes_of(party.lanes & !idle);
+        let Self {
+            registers, memory, ..
+        } = self;
+        let at = |registers: &File, lane| registers.bits(access.pointer, lane) as u32 + skipped;
+        let give = |registers: &mut File, lane, old| {
+            if let Some(result) = result {
+                registers.set(result, lane, old);
+            }
+        };
+        lanes_of(party.lanes & idle).for_each(|lane| give(registers, lane, Some(0)));
+        match block {
             Block::Own => {
-                let old = self.memory.get(at, lane);
-                self.memory.set(at, lane, change(old));
-                Ok(old)
-            }
-            _ if self.helpers >> lane & 1 != 0 => Ok(Some(0)),
-            Block::Workgroup => {
-                let (bits, shadow) = &mut group.memory[at as usize];
-                let old = std::mem::replace(bits, change(*bits));
-                if old != *bits {
-                    shadow
-                        .write(stamp, false)
-                        .map_err(|other| workgroup_race(world, at, other))?;
-                } else {
-                    shadow.confirm(stamp);
+                for lane in lanes {
+                    let at = at(registers, lane);
+                    let old = memory.get(at, lane);
+                    memory.set(at, lane, change(registers, lane, old));
+                    give(registers, lane, old);
                 }
-                Ok(old)
             }
-            Block::Resource { .. } if change(Some(0)).is_none() => {
-                Err(Problem::Unwritten("an output"))
+            Block::Workgroup => {
+                for lane in lanes {
+                    let (at, stamp) = (at(registers, lane), stamp.of_lane(lane, result.is_some()));
+                    let (bits, shadow) = &mut group.memory[at as usize];
+                    let old = std::mem::replace(bits, change(registers, lane, *bits));
+                    if old == *bits {
+                        shadow.confirm(stamp);
+                    } else if let Err(other) = shadow.write(stamp, false) {
+                        return workgroup_race(world, at, other, lane);
+                    }
+                    give(registers, lane, old);
+                }
             }
+            Block::Resource { .. } if party.lanes & !idle == 0 => {}
             Block::Resource { .. } => {
-                let place = self.place(world, access, lane, skipped)?;
-                place
-                    .update(world, stamp, |old| change(Some(old)).unwrap_or(old))
-                    .map(Some)
+                let window = window_of(world, access, party)?;
+                for lane in lanes {
+                    if change(registers, lane, Some(0)).is_none() {
+                        return fail(Problem::Unwritten("an output"), lane);
+                    }
+                    let start = access
+                        .view
+                        .map_or(0, |(offset, _)| registers.bits(offset, lane));
+                    let stamp = stamp.of_lane(lane, result.is_some());
+                    let change = |old| change(registers, lane, Some(old)).unwrap_or(old);
+                    let place = window.place(start, at(registers, lane));
+                    let old = place.and_then(|place| window.storage.update(place, stamp, change));
+                    let old = old.or_else(|problem| fail(problem, lane))?;
+                    give(registers, lane, Some(old));
+                }
             }
         }
+        Ok(())
     }
 
     pub(super) fn atomic(
@@ -401,23 +376,18 @@ impl Wave {
         operands: [Register; 2],
         access: Access,
     ) -> Step {
-        self.common_pointer(access)?;
         self.require(
             self.written(operands[0]) & self.written(operands[1]),
             "an atomic's operand",
         )?;
-        for lane in lanes_of(self.active) {
-            let operands = operands.map(|register| self.registers.bits(register, lane));
-            let change = |old: Option<u64>| {
-                let old = if kind == Atomic::Exchange { 0 } else { old? };
-                Some(combine(kind, scalar, old, operands))
-            };
-            let old = self
-                .update(world, group, (access, 0), lane, true, change)
-                .or_else(|problem| fail(problem, lane))?;
-            self.registers.set(result, lane, old);
-        }
-        Ok(())
+        let change = |registers: &File, lane, old: Option<u64>| {
+            let old = if kind == Atomic::Exchange { 0 } else { old? };
+            let operands = operands.map(|register| registers.bits(register, lane));
+            Some(combine(kind, scalar, old, operands))
+        };
+        self.each_party(access, |wave, party| {
+            wave.update(world, group, (access, 0), party, Some(result), change)
+        })
     }
 
     fn address(&self, access: Access, lane: usize) -> [u64; 2] {

@@ -5,8 +5,10 @@
 
 mod across_lanes;
 mod compute;
+mod geometry;
 mod images;
 mod memory;
+mod place;
 mod subgroup;
 
 use std::cell::Cell;
@@ -16,7 +18,7 @@ use umber_types::{FunctionId, Interface, Scalar, Types};
 
 use crate::code::{Code, Mask, Register, Registers, lanes_of};
 use crate::program::{Compiled, Program};
-use crate::shadow::Shadow;
+use crate::shadow::{Clock, Shadow};
 use crate::{Bindings, Call, Fault, Problem, Settings, Thread};
 
 /// What a run reads, and never changes but for the contents of resources.
@@ -45,7 +47,7 @@ pub struct Printed {
 #[derive(Default)]
 pub(crate) struct Group {
     pub index: u32,
-    pub barriers: u32,
+    pub clock: Clock,
     pub memory: Vec<(Option<u64>, Shadow)>,
     pub printed: Vec<Printed>,
 }
@@ -193,6 +195,12 @@ impl Wave {
 
     pub fn width(&self) -> usize {
         self.registers.width
+    }
+
+    /// Whether each lane is active.
+    #[inline]
+    fn is_whole(&self) -> bool {
+        self.active == Mask::MAX >> (Mask::BITS as usize - self.width())
     }
 
     /// Makes room for the registers of what has been compiled, and for the globals.
@@ -383,6 +391,7 @@ impl Wave {
                     return Ok(Pause::Barrier(self.next, self.active));
                 }
                 Code::Barrier => {}
+                Code::WaveBarrier => group.clock.pass_wave_barrier(),
                 Code::Watch(access) => self.watch(access),
                 Code::Demote => self.helpers |= self.active,
                 Code::IsHelper { result } => {
@@ -459,9 +468,8 @@ impl Wave {
         let mut matching = 0;
         for &label in labels {
             let label = self.registers.bits(label, 0);
-            for (lane, &bits) in self.registers.lanes(selector).iter().enumerate() {
-                matching |= Mask::from(bits == label) << lane;
-            }
+            let lanes = self.registers.lanes(selector).iter();
+            matching |= lanes.rfold(0, |mask, &bits| 2 * mask + Mask::from(bits == label));
         }
         self.registers.written[masks as usize + 1] &= !matching;
         self.activate(self.active & matching, skip);

@@ -2,7 +2,7 @@
 
 use umber_base::Names;
 use umber_ir::text::parse;
-use umber_types::{FunctionId, GlobalId, Types};
+use umber_types::{FunctionId, GlobalId, Op, Scalar, TypeId, Types};
 use umber_vm::{Bindings, Budget, Evaluator, Memory, Resource, Settings, Shader};
 
 /// The first function's result for one argument, or the message and its notes.
@@ -230,4 +230,56 @@ fn what_a_gpu_hides_is_a_fault() {
          store %0, 1u",
         Err("this reaches byte 36 of `out`, which is bound to 32 bytes"),
     );
+}
+
+#[test]
+fn the_loops_for_geometry_give_what_the_table_does() {
+    let numbers = [
+        0.0,
+        -0.0,
+        0.1,
+        -3.7,
+        1e-40,
+        3e38,
+        f32::INFINITY,
+        f32::NAN,
+        16777215.0,
+    ];
+    let mut types = Types::default();
+    for (op, lanes, seed) in [Op::Dot, Op::Length, Op::Distance, Op::Normalize]
+        .into_iter()
+        .flat_map(|op| (0..600).map(move |seed| (op, 2 + seed as u8 % 3, seed / 3)))
+    {
+        let ty = TypeId::of(Scalar::F32, lanes);
+        let mut vector = |start: usize, step: usize| {
+            let number = |lane: u8| numbers[(start + step * usize::from(lane)) % numbers.len()];
+            let part = |lane| types.scalar(Scalar::F32, number(lane).to_bits().into());
+            let parts: Vec<_> = (0..lanes).map(part).collect();
+            types.composite(ty, &parts)
+        };
+        let both = [vector(seed, seed / 81), vector(seed / 9, seed / 81)];
+        let (result, shown) = match op {
+            Op::Normalize => (ty, format!("f32x{lanes}")),
+            _ => (ty.with_lanes(1), "f32".into()),
+        };
+        let count = if matches!(op, Op::Dot | Op::Distance) {
+            2
+        } else {
+            1
+        };
+        let text = format!(
+            "function f(%0: f32x{lanes}, %1: f32x{lanes}) -> {shown} {{\n%2: {shown} = {} {}\nreturn %2\n}}",
+            op.name(),
+            ["%0", "%1"][..count].join(", ")
+        );
+        let module = parse(&text, &mut types, &mut Names::default()).unwrap();
+        let mut source = |id, _: &mut Types| Some(module.functions[id].clone());
+        let mut evaluator = Evaluator::new(Budget::default());
+        let found = evaluator.call(&mut types, (FunctionId(0), &both), result, &mut source);
+        assert_eq!(
+            found.ok(),
+            types.evaluate(op, result, 0, &both[..count]),
+            "{text} {seed}"
+        );
+    }
 }

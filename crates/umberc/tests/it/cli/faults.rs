@@ -211,3 +211,50 @@ fn reading_a_sum_too_early_is_a_race_but_watching_an_atomic_is_not() {
         expect![""],
     );
 }
+
+#[test]
+fn a_subgroup_barrier_orders_the_accesses_of_its_wave_alone() {
+    let races = |body: &str| {
+        let source = format!(
+            "#version 460
+            #extension GL_KHR_shader_subgroup_basic : require
+            layout(local_size_x = 8) in;
+            layout(binding = 0) buffer Out {{ uint words[]; }};
+            shared uint tile[8];
+            void main() {{ uint i = gl_LocalInvocationIndex; tile[i] = i; {body} }}"
+        );
+        let folder = Folder::with(&[("a.comp", &source)]);
+        let text = folder.run("run a.comp --wave-size 4 --bind Out=zeros:32");
+        assert!(
+            text.is_empty() || text.contains("data race on `tile`"),
+            "{text}"
+        );
+        !text.is_empty()
+    };
+    let (near, far) = ("words[i] = tile[i ^ 1];", "words[i] = tile[i & 3];");
+    assert!(races(near));
+    assert!(races(&format!("subgroupMemoryBarrier(); {near}")));
+    assert!(!races(&format!("subgroupBarrier(); {near}")));
+    assert!(races(&format!("subgroupBarrier(); {far}")));
+    assert!(!races(&format!("subgroupBarrier(); barrier(); {far}")));
+    assert!(races(&format!("subgroupBarrier(); {near} tile[i] = 9;")));
+    assert!(!races(&format!(
+        "subgroupBarrier(); {near} subgroupBarrier(); tile[i] = 9;"
+    )));
+    assert!(races(&format!(
+        "barrier(); {far} subgroupBarrier(); if (i == 7) tile[3] = 9;"
+    )));
+}
+
+#[test]
+fn the_optimizer_removes_the_fault_of_unused_code() {
+    let body = "int unused = 1 / (int)i; Out[i] = 1;";
+    check(body, "--optimized", expect![""]);
+    check(
+        body,
+        "",
+        expect![
+            "a.hlsl:3:16: error: integer division by zero, in thread (0, 0, 0) of group (0, 0, 0)"
+        ],
+    );
+}

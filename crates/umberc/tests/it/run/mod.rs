@@ -17,6 +17,7 @@ mod language_corners;
 mod layouts;
 mod matrices;
 mod operators;
+mod optimizer;
 mod pitfalls;
 mod pixels;
 mod random;

@@ -48,7 +48,11 @@ pub fn run(job: &Job, matches: &ArgMatches) -> u8 {
     let needs_descriptors = options
         .keys()
         .any(|key| matches!(key.target, Target::Binding { .. }));
-    let (messages, lowered) = job.lower(Purpose::Run { needs_descriptors }, wants_colour());
+    let purpose = Purpose::Run {
+        needs_descriptors,
+        optimizes: matches.get_flag("optimized"),
+    };
+    let (messages, lowered) = job.lower(purpose, wants_colour());
     say(&messages);
     let Some(mut lowered) = lowered else {
         return REFUSED;

@@ -45,7 +45,7 @@ pub fn machine(matches: &ArgMatches, preferred: Option<u32>, flushes_denormals: 
     }
 }
 
-pub fn of_run() -> [Arg; 7] {
+pub fn of_run() -> [Arg; 8] {
     let many = |name, value, help| option(name, value, help).action(ArgAction::Append);
     [
         many("bind", "KEY=CONTENTS", "Give a resource (NAME, SET.BINDING or push; then [INDEX] or .counter) its contents: f32:1,2,3, zeros:BYTES, zeros:WxH, @FILE or sampler:nearest,clamp").value_parser(values::bind),
@@ -55,6 +55,7 @@ pub fn of_run() -> [Arg; 7] {
         option("groups", "X,Y,Z", "The workgroups of a compute shader [default: 1,1,1]").value_parser(values::groups),
         option("size", "WxH", "The pixels of a pixel shader [default: 640x360]").value_parser(values::picture_size),
         option("output", "PNG", "Where to write a pixel shader's picture").short('o').value_parser(value_parser!(PathBuf)),
+        Arg::new("optimized").long("optimized").action(ArgAction::SetTrue).help("Run what the optimizer makes of the shader, in which some faults no longer show"),
     ]
 }
 
