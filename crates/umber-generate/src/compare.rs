@@ -33,9 +33,9 @@ pub struct Difference {
 }
 
 impl Comparison {
-    /// Seeds come in packs of so many, which share a language and a shader. A dispatch costs
-    /// lavapipe about as much as twenty small programs do.
-    pub const PACK: u64 = 100;
+    /// Seeds come in packs of so many, which share a language and a shader. With more, lavapipe
+    /// takes longer for each.
+    pub const PACK: u64 = 25;
 
     /// The seeds, cut where a pack ends.
     pub fn packs(seeds: Range<u64>) -> impl Iterator<Item = Range<u64>> {

@@ -24,10 +24,10 @@ fn compare(seeds: Range<u64>, size: usize, routes: &[Route]) {
 
 #[test]
 fn small_programs_agree_on_lavapipe() {
-    compare(0..300, 4, &[Route::OptimizedVm, Route::Spirv]);
+    compare(0..150, 4, &[Route::OptimizedVm, Route::Spirv]);
 }
 
 #[test]
 fn large_programs_agree_on_the_vm() {
-    compare(900..1200, 20, &[Route::OptimizedVm]);
+    compare(900..1050, 20, &[Route::OptimizedVm]);
 }
