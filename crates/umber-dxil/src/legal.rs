@@ -12,7 +12,7 @@ use crate::Options;
 use crate::ops::{DxOp, Native, UNUSED};
 
 /// The first model with any texel offset, and with sampling of integers.
-const ADVANCED_TEXTURES: u8 = 7;
+pub(crate) const ADVANCED_TEXTURES: u8 = 7;
 /// The first model with derivatives in workgroups, and with atomics of 64 bits.
 const WORKGROUP_DERIVATIVES: u8 = 6;
 const WIDE_ATOMICS: u8 = 6;
@@ -79,7 +79,7 @@ fn problem(
         return Some(match offsets.iter().all(|it| it.as_const().is_some()) {
             true => "a texel offset must be from -8 to 7".into(),
             false => format!(
-                "before shader model 6.{ADVANCED_TEXTURES} a texel offset must be a constant; `[unroll]` may make it one"
+                "before shader model 6.{ADVANCED_TEXTURES} a texel offset must be a constant"
             ),
         });
     }

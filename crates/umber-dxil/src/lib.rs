@@ -41,6 +41,9 @@ pub fn compile(
     library::prepare(&mut module, cx, options)?;
     stages::prepare(&mut module, cx, options);
     umber_opt::prepare(&mut module, cx)?;
+    if options.model < legal::ADVANCED_TEXTURES {
+        (module.functions.values_mut()).for_each(raise::unroll_for_offsets);
+    }
     umber_opt::reuse_memory(&mut module, cx);
     cx.step("memory", &module)?;
 

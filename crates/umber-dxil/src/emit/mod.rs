@@ -44,6 +44,8 @@ pub(crate) struct Writer<'a> {
     interface: &'a Interface,
     /// No float is marked as one that a driver may compute otherwise.
     pub strict_floats: bool,
+    /// Outside a library not even a struct may hold a vector, and an array lies the same.
+    has_vectors: bool,
     operations: FxHashMap<(DxOp, llvm::TypeId), llvm::FunctionId>,
     structs: FxHashMap<TypeId, llvm::TypeId>,
     constants: IdVec<ConstId, Option<llvm::Value>>,
@@ -64,6 +66,7 @@ impl<'a> Writer<'a> {
             names,
             interface,
             strict_floats: false,
+            has_vectors: options.is_library,
             operations: FxHashMap::default(),
             structs: FxHashMap::default(),
             constants: vec![None; types.constant_count()].into(),

@@ -69,6 +69,9 @@ impl Writer<'_> {
     fn member_type(&mut self, ty: TypeId, matrix: Option<MatrixStorage>) -> Llvm {
         let types = self.types;
         match types[ty] {
+            Type::Vector(scalar, lanes) if !self.has_vectors => {
+                (self.module).array_type(scalar_type(stored(scalar)), lanes.into())
+            }
             Type::Scalar(scalar) | Type::Vector(scalar, _) => {
                 self.value_type(ty.with_scalar(stored(scalar)))
             }

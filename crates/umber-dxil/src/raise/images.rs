@@ -4,16 +4,44 @@
 //! this one lacks must be undefined.
 
 use smallvec::SmallVec;
-use umber_ir::{Builder, InstId, Value};
+use umber_ir::{Builder, Function, InstId, Value};
 use umber_opt::Copier;
-use umber_types::{Dimension, Image, ImageOperands as Given, Op, Scalar, Type, TypeId};
+use umber_types::{Dimension, Hint, Image, ImageOperands as Given, Op, Scalar, Type, TypeId};
 
 use super::{Parts, Raise, assemble, lanes_of, packing, scalar_in, test, with_bits};
 use crate::ops::{DxOp, UNUSED, call, call_as};
 
 type Arguments = SmallVec<[Value; 20]>;
 
-/// The optional operands of an instruction, in their new values.
+/// Asks for the loops around each sample with a varying offset to be unrolled, since that may make
+/// the offset the constant that older models need.
+pub(crate) fn unroll_for_offsets(function: &mut Function) {
+    let mut loops = Vec::new();
+    for id in function.insts.ids() {
+        let inst = function[id];
+        match inst.op {
+            Op::Loop => loops.push(id),
+            Op::End => drop(loops.pop_if(|opener| *opener == function.link(id))),
+            Op::Sample | Op::SampleExplicit => {
+                let optional = Optional {
+                    given: Given::from_bits_retain(inst.immediate),
+                    values: function.operands(id)[2..].into(),
+                };
+                if optional
+                    .get(Given::OFFSET)
+                    .is_some_and(|it| it.as_inst().is_some())
+                {
+                    loops
+                        .drain(..)
+                        .for_each(|opener| function.insts[opener].hint = Hint::Expand);
+                }
+            }
+            _ => {}
+        }
+    }
+}
+
+/// The optional operands of an instruction.
 struct Optional {
     given: Given,
     values: umber_ir::Values,

@@ -25,6 +25,7 @@ use umber_ir::{Builder, Function, InstId, Module, Value};
 use umber_opt::{Context, Copier, Grain, Pass, PlaceKey};
 use umber_types::{Contains, Interface, Layouts, Op, Scalar, ScalarKinds, Stage, TypeId, Types};
 
+pub(crate) use self::images::unroll_for_offsets;
 use crate::library::Rays;
 use crate::ops::{DxOp, Native};
 use crate::{Options, resources, stages};
