@@ -7,7 +7,7 @@ use umber_types::{
     Atomic, ConstId, GlobalFlags, GlobalId, Op, PayloadKind, Role, Scalar, Type, TypeId,
 };
 
-use super::types::is_row_major;
+use super::types::{default_storage, is_row_major};
 use super::{Body, Writer};
 
 const GROUP_SHARED: u32 = 3;
@@ -77,6 +77,30 @@ impl Writer<'_> {
         self.module.alloca(contents, alignment)
     }
 
+    /// A matrix that a linked function takes or gives. Only memory leads to and from its columns.
+    pub(super) fn matrix_of(&mut self, ty: TypeId, columns: &[Value]) -> Value {
+        let (class, alignment) = (self.value_type(ty), self.alignment(ty));
+        let place = self.module.alloca(class, alignment);
+        for (index, &column) in (0..).zip(columns) {
+            let pointer = self.column_pointer(place, index);
+            self.module.store(pointer, column, alignment);
+        }
+        self.module.load(place, alignment)
+    }
+
+    pub(super) fn column_of(&mut self, ty: TypeId, matrix: Value, index: u32) -> Value {
+        let (class, alignment) = (self.value_type(ty), self.alignment(ty));
+        let place = self.module.alloca(class, alignment);
+        self.module.store(place, matrix, alignment);
+        let pointer = self.column_pointer(place, index);
+        self.module.load(pointer, alignment)
+    }
+
+    fn column_pointer(&mut self, matrix: Value, index: u32) -> Value {
+        let indices = [0, 0, index].map(|it| self.module.const_u32(it));
+        self.module.element_pointer(matrix, &indices)
+    }
+
     /// A pointer to a part. The validator refuses a constant index past the end, so that gives none.
     fn part_pointer(&mut self, root: Value, path: &[Value]) -> Option<Value> {
         let m = &mut self.module;
@@ -118,8 +142,12 @@ impl Body<'_, '_> {
             steps.push((types.pointee(self.type_of(base)), index));
             pointer = base;
         }
-        let (mut path, mut matrix) = (super::Operands::new(), None);
+        let mut path = super::Operands::new();
+        let mut matrix = default_storage(types, types.pointee(self.type_of(pointer)));
         for &(whole, index) in steps.iter().rev() {
+            if types.is_matrix(whole) && self.w.is_library {
+                path.push(self.w.module.const_u32(0));
+            }
             let index = self.value(index);
             path.push(index);
             match types[whole] {

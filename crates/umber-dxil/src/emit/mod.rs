@@ -42,6 +42,7 @@ pub(crate) struct Writer<'a> {
     types: &'a Types,
     names: &'a Names,
     interface: &'a Interface,
+    is_library: bool,
     /// No float is marked as one that a driver may compute otherwise.
     pub strict_floats: bool,
     /// Outside a library not even a struct may hold a vector, and an array lies the same.
@@ -65,6 +66,7 @@ impl<'a> Writer<'a> {
             types,
             names,
             interface,
+            is_library: options.is_library,
             strict_floats: false,
             has_vectors: options.is_library,
             operations: FxHashMap::default(),
@@ -183,6 +185,12 @@ impl Body<'_, '_> {
     fn composite(&mut self, id: InstId) -> llvm::Value {
         let (inst, operands) = (self.function[id], self.operands(id));
         let whole = self.type_of(self.function.operands(id)[0]);
+        if self.w.types.is_matrix(inst.ty) {
+            return self.w.matrix_of(inst.ty, &operands);
+        }
+        if self.w.types.is_matrix(whole) {
+            return self.w.column_of(whole, operands[0], inst.immediate);
+        }
         if inst.op == Op::Extract && !whole.is_vector() {
             return self.w.module.extract_value(operands[0], inst.immediate);
         }

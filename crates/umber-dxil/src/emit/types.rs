@@ -1,7 +1,7 @@
 //! The IR's types and constants as LLVM's.
 
 use umber_bitcode::{self as llvm, TypeId as Llvm};
-use umber_types::{Const, ConstId, Majorness, MatrixStorage, Scalar, Type, TypeId};
+use umber_types::{Const, ConstId, Majorness, MatrixStorage, Scalar, Type, TypeId, Types};
 
 use super::Writer;
 use crate::ops::width;
@@ -40,6 +40,19 @@ pub(super) fn is_row_major(matrix: Option<MatrixStorage>) -> bool {
     matrix.is_some_and(|it| it.major == Majorness::Row)
 }
 
+/// A matrix that is no member is in memory only between linked functions, which store it as HLSL does
+/// by default.
+pub(super) fn default_storage(types: &Types, ty: TypeId) -> Option<MatrixStorage> {
+    match types[types.innermost(ty)] {
+        Type::Matrix { columns, rows, .. } => Some(MatrixStorage {
+            columns,
+            rows,
+            major: Majorness::Row,
+        }),
+        _ => None,
+    }
+}
+
 impl Writer<'_> {
     pub fn handle_type(&mut self) -> Llvm {
         let pointer = self.module.pointer_type(Llvm::I8, 0);
@@ -57,12 +70,31 @@ impl Writer<'_> {
                 let pointee = self.memory_type(pointee);
                 self.module.pointer_type(pointee, 0)
             }
+            Type::Matrix { columns, .. } => {
+                let column = self.value_type(self.types.part(ty, 0));
+                let vectors = self.module.array_type(column, columns.into());
+                self.matrix_class(ty, vectors)
+            }
             _ => self.memory_type(ty),
         }
     }
 
     pub fn memory_type(&mut self, ty: TypeId) -> Llvm {
-        self.member_type(ty, None)
+        self.member_type(ty, default_storage(self.types, ty))
+    }
+
+    /// The struct that DXC's linker knows a matrix as.
+    fn matrix_class(&mut self, matrix: TypeId, vectors: Llvm) -> Llvm {
+        let column = self.types.part(matrix, 0);
+        let scalar = match column.scalar().map(scalar_type) {
+            Some(Llvm::F16) => "half",
+            Some(Llvm::F32) => "float",
+            Some(Llvm::F64) => "double",
+            _ => "int",
+        };
+        let (columns, rows) = (self.types.part_count(matrix).unwrap_or(0), column.lanes());
+        let name = format!("class.matrix.{scalar}.{columns}.{rows}");
+        self.module.named_struct(&name, &[vectors])
     }
 
     /// A matrix is an array of the vectors that it is stored as.
@@ -86,7 +118,11 @@ impl Writer<'_> {
                     (columns, rows)
                 };
                 let vector = self.memory_type(TypeId::of(scalar, lanes));
-                self.module.array_type(vector, count.into())
+                let vectors = self.module.array_type(vector, count.into());
+                match self.is_library {
+                    true => self.matrix_class(ty, vectors),
+                    false => vectors,
+                }
             }
             Type::Array { element, .. } => {
                 let element = self.member_type(element, matrix);
@@ -130,6 +166,9 @@ impl Writer<'_> {
             return known;
         }
         let ty = self.types.type_of(id);
+        if self.types.is_matrix(ty) {
+            return self.matrix_constant(id);
+        }
         let (scalar, count) = ty.shape().expect("other constants are flattened");
         let lanes = self.types.as_lanes(id).unwrap_or_default();
         let mut lane = |index: usize| {
@@ -146,30 +185,49 @@ impl Writer<'_> {
         *self.constants[id].insert(value)
     }
 
+    fn matrix_constant(&mut self, id: ConstId) -> llvm::Value {
+        let ty = self.types.type_of(id);
+        let (class, column) = (self.value_type(ty), self.types.part(ty, 0));
+        let (scalar, rows) = column.shape().expect("a column is a vector");
+        let (vector, m) = (self.value_type(column), &mut self.module);
+        let scalars = scalars_of(self.types, id).into_iter();
+        let scalars = scalars.map(|bits| m.const_bits(scalar_type(scalar), narrowed(scalar, bits)));
+        let scalars = Vec::from_iter(scalars);
+        let columns = scalars.chunks(rows.into());
+        let columns = Vec::from_iter(columns.map(|lanes| m.const_aggregate(vector, lanes)));
+        let vectors = m.const_aggregate(m.members(class)[0], &columns);
+        m.const_aggregate(class, &[vectors])
+    }
+
     /// A flat array of scalars, as memory holds it.
     pub(super) fn array_constant(&mut self, id: ConstId) -> llvm::Value {
-        let (types, ty) = (self.types, self.types.type_of(id));
-        let scalar = types.scalar_of(ty).expect("a leaf has scalars");
-        let (count, known) = (types.part_count(ty).unwrap_or(0) as usize, |part| {
-            types.as_bits(part).unwrap_or(0)
-        });
-        let bits: Vec<u64> = match types.constant(id) {
-            Const::Splat(part) => vec![known(part); count],
-            Const::Aggregate(parts) => parts.iter().map(|&part| known(part)).collect(),
-            Const::Packed(bytes) => {
-                let number = |bytes: &[u8]| {
-                    bytes
-                        .iter()
-                        .rfold(0, |bits, &byte| bits << 8 | u64::from(byte))
-                };
-                bytes.chunks(bytes.len() / count).map(number).collect()
-            }
-            _ => {
-                let ty = self.memory_type(ty);
-                return self.module.null(ty);
-            }
-        };
-        let bits = bits.into_iter().map(|bits| narrowed(scalar, bits));
+        let ty = self.types.type_of(id);
+        if self.types.is_zero(id) || self.types.is_undefined(id) {
+            let ty = self.memory_type(ty);
+            return self.module.null(ty);
+        }
+        let scalar = self.types.scalar_of(ty).expect("a leaf has scalars");
+        let bits = scalars_of(self.types, id).into_iter();
+        let bits = bits.map(|bits| narrowed(scalar, bits));
         self.module.const_array(scalar_type(stored(scalar)), bits)
+    }
+}
+
+/// The bits of each scalar of a constant that holds no struct. Undefined ones are zero.
+fn scalars_of(types: &Types, id: ConstId) -> Vec<u64> {
+    let ty = types.type_of(id);
+    let count = types.facts(ty).scalars as usize;
+    match types.constant(id) {
+        Const::Scalar(bits) => vec![bits],
+        Const::Splat(part) => {
+            scalars_of(types, part).repeat(types.part_count(ty).unwrap_or(0) as usize)
+        }
+        Const::Aggregate(parts) => parts.iter().flat_map(|&it| scalars_of(types, it)).collect(),
+        Const::Packed(bytes) => {
+            let number =
+                |bytes: &[u8]| bytes.iter().rfold(0, |bits, &it| bits << 8 | u64::from(it));
+            bytes.chunks(bytes.len() / count).map(number).collect()
+        }
+        _ => vec![0; count],
     }
 }

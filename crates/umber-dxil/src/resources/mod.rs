@@ -259,7 +259,7 @@ impl Bindings {
         };
         let signature = match RootSignature::read(&given.bytes) {
             Ok(signature) => signature,
-            Err(problem) => return drop(diagnostics.error(given.span, problem)),
+            Err(problem) => return _ = diagnostics.error(given.span, problem),
         };
         for it in &self.list {
             use umber_rootsig::Class::*;

@@ -1,8 +1,10 @@
 //! What a library offers and under which names, and what a DXIL library leaves to a linker.
 
-use umber_base::{Diagnostic, Name, Span};
+use umber_base::{Diagnostic, List, Name, Span};
 use umber_hir::{ExprKind, Passing, StmtKind};
-use umber_types::{Contains, Op, Prototype, Stage, TypeId};
+use umber_types::{
+    ConstId, Contains, FunctionId, Global, Hint, Op, Prototype, Role, Stage, TypeId,
+};
 
 use super::attribute::Key;
 use super::reach::CallGraph;
@@ -18,6 +20,9 @@ fn renamed(mangled: &str, name: &str) -> String {
 
 impl Checker<'_> {
     pub(super) fn check_library(&mut self, graph: &CallGraph) {
+        if self.options.target == Target::Dxil {
+            self.initialize_once();
+        }
         let mut is_found = vec![false; self.options.exports.len()];
         for function in self.functions.ids() {
             if !self.has_definition(function) {
@@ -128,8 +133,63 @@ impl Checker<'_> {
             }
             self.hir.interface.prototypes.push(prototype);
         }
-        (self.hir.interface.exports).push(self.functions[function].hir);
+        let mut offered = self.functions[function].hir;
+        if self.options.target == Target::Dxil && !self.initializers.is_empty() {
+            offered = self.after_initializers(offered);
+        }
+        self.hir.interface.exports.push(offered);
         Ok(())
+    }
+
+    /// Any export may be the first of the library that a thread calls, so each starts with the
+    /// initializers of the statics, which must then run only once.
+    fn initialize_once(&mut self) {
+        if self.initializers.is_empty() {
+            return;
+        }
+        let (hir, span, ty) = (&mut self.hir, Span::NONE, TypeId::BOOL);
+        let role = Role::Private(Some(ConstId::TRUE));
+        let pending = Global::new(self.names.intern("initializes"), span, ty, role);
+        let pending = ExprKind::Global(hir.interface.globals.push(pending));
+        let [condition, place, value] =
+            [pending, pending, ExprKind::Const(ConstId::FALSE)].map(|it| hir.expr(it, ty, span));
+        let clear = hir.expr(ExprKind::Assign { place, value }, ty, span);
+        self.initializers
+            .push(hir.stmt(StmtKind::Expr(clear), span));
+        let once = StmtKind::If {
+            condition,
+            then: hir.stmt_lists.push(&self.initializers),
+            otherwise: List::EMPTY,
+            hint: Hint::None,
+        };
+        self.initializers = vec![hir.stmt(once, span)];
+    }
+
+    /// A function that runs the initializers, and then calls `inner`.
+    fn after_initializers(&mut self, inner: FunctionId) -> FunctionId {
+        let (hir, mut body) = (&mut self.hir, self.initializers.clone());
+        let function = hir.functions[inner];
+        let (mut parameters, span) = (hir.parameters[function.parameters].to_vec(), function.span);
+        let mut arguments = Vec::new();
+        for parameter in &mut parameters {
+            let local = hir.locals[parameter.local];
+            parameter.local = hir.locals.push(local);
+            arguments.push(hir.expr(ExprKind::Local(parameter.local), local.ty, span));
+        }
+        let call = ExprKind::Call {
+            function: inner,
+            arguments: hir.expr_lists.push(&arguments),
+        };
+        let last = match hir.expr(call, function.result, span) {
+            call if function.result == TypeId::VOID => StmtKind::Expr(call),
+            call => StmtKind::Return(Some(call)),
+        };
+        body.push(hir.stmt(last, span));
+        hir.functions.push(umber_hir::Function {
+            parameters: hir.parameters.push(&parameters),
+            body: Some(hir.stmt_lists.push(&body)),
+            ..function
+        })
     }
 
     fn prototype(&mut self, id: FnId, name: Name) -> Checked<Prototype> {

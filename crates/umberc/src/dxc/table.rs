@@ -191,6 +191,8 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Tell the driver who reads and writes a payload's fields, as from model 6.7 by default";
     "disable-payload-qualifiers" => Flag(|d| d.disables_payload_qualifiers = true),
         "Don't tell it";
+    "res-may-alias" | "res_may_alias" => Flag(|d| d.job.dxil.options.resources_may_alias = true),
+        "Two UAVs may be views of the same memory";
     "all-resources-bound" | "all_resources_bound" => Flag(|d| d.job.dxil.options.all_resources_bound = true),
         "Promise the driver that each resource is bound";
     "flegacy-resource-reservation" => Flag(|d| d.job.dxil.options.reserves_unused_registers = true),
@@ -284,7 +286,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
     "-version" => Flag(|d| d.aim_for(Goal::Version)),
         "Print umber's version";
 
-    "Ges" | "pack-prefix-stable" | "pack_prefix_stable" | "fspv-use-emulated-heap" | "res-may-alias" | "res_may_alias"
+    "Ges" | "pack-prefix-stable" | "pack_prefix_stable" | "fspv-use-emulated-heap"
     | "nologo" | "-all-warnings" => Ignored,
         "umber always works this way";
     "Vd" | "disable-exception-handling" | "fdisable-loc-tracking" | "verbose" | "v" => Ignored,
