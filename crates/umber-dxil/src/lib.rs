@@ -13,6 +13,7 @@ mod library;
 mod ops;
 mod options;
 mod package;
+mod parts;
 mod raise;
 mod resources;
 mod stages;

@@ -1,14 +1,12 @@
 //! Rewrites what only ray-tracing stages have: their system values, and their calls of each other.
 
-use smallvec::SmallVec;
 use umber_ir::{InstId, Value};
 use umber_opt::Copier;
 use umber_types::{Builtin, FunctionId, Interface, Op, Role, Type, TypeId};
 
 use crate::ops::{self, DxOp};
+use crate::parts::{Scalars, part_of, put_together};
 use crate::resources::Plan;
-
-type Scalars = SmallVec<[Value; 16]>;
 
 pub(crate) struct Rays<'a> {
     resources: &'a Plan,
@@ -103,38 +101,7 @@ fn load(copy: &mut Copier, pointer: Value, ty: TypeId) -> Option<Value> {
         ops::call(copy, op, overload, arguments)
     };
     let whole: Scalars = (0..count).map(read).collect();
-    let scalars = narrow(copy, pointer, whole);
-    if !copy.types.is_matrix(ty) {
-        return Some(vector(copy, ty, &scalars));
-    }
-    let column = copy.types.part(ty, 0);
-    let columns = scalars.chunks(column.lanes().into());
-    let columns: Scalars = columns.map(|lanes| vector(copy, column, lanes)).collect();
-    Some(copy.construct(ty, &columns))
-}
-
-fn vector(copy: &mut Copier, ty: TypeId, lanes: &[Value]) -> Value {
-    match lanes {
-        &[scalar] => scalar,
-        _ => copy.construct(ty, lanes),
-    }
-}
-
-/// Of a global's scalars, those that a pointer of the source leads to.
-fn narrow(copy: &mut Copier, pointer: Value, whole: Scalars) -> Scalars {
-    let Some((inst, &[base, index])) = copy.source.matches(pointer, Op::Element) else {
-        return whole;
-    };
-    let (outer, index) = (narrow(copy, base, whole), copy.value(index));
-    let size = copy.types.facts(copy.types.pointee(inst.ty)).scalars as usize;
-    let mut chosen = Scalars::from_slice(&outer[..size]);
-    for (number, part) in (0..).zip(outer.chunks(size)).skip(1) {
-        let ty = copy.type_of(index);
-        let number = copy.filled(ty, number);
-        let is_it = copy.compare(Op::Equal, index, number);
-        for (chosen, &scalar) in chosen.iter_mut().zip(part) {
-            *chosen = copy.select(is_it, scalar, *chosen);
-        }
-    }
-    chosen
+    let whole = put_together(copy, global.ty, &mut &whole[..]);
+    let (_, path) = copy.path_of(pointer)?;
+    Some(part_of(copy, whole, &path))
 }

@@ -8,8 +8,9 @@ use umber_types::{
 };
 
 use super::images::mapped;
-use super::{Raise, assemble, packing, scalar_in, test, with_bits};
+use super::{Raise, packing, scalar_in, test, with_bits};
 use crate::ops::{self, DxOp, UNUSED, call, call_as};
+use crate::parts::{Scalars, put_together, take_apart};
 
 const ROW: u32 = 16;
 /// The first models with `rawBufferLoad`, and with its 64-bit overloads.
@@ -38,7 +39,7 @@ struct Access {
 }
 
 /// Scalars, each with its offset from a place's varying part.
-type Scalars = SmallVec<[(u32, Scalar); 4]>;
+type Offsets = SmallVec<[(u32, Scalar); 4]>;
 
 fn buffer_of(copy: &Copier, source: Value) -> Buffer {
     match copy.types[copy.source.type_of(source, copy.types)] {
@@ -150,7 +151,7 @@ impl Raise<'_> {
             let [first, second] = access.address(copy, place, place.known_bytes);
             return super::atomics::in_resource(copy, id, access.handle, [first, second, UNUSED]);
         }
-        let mut scalars = Scalars::new();
+        let mut scalars = Offsets::new();
         access.list_scalars(copy, &mut self.layouts, place, &mut scalars);
         if source[id].op == Op::Store {
             let (value, mut values) = (copy.operand(id, 1), SmallVec::new());
@@ -159,42 +160,19 @@ impl Raise<'_> {
             return Value::VOID;
         }
         let mut status = (source[id].op == Op::LoadWithStatus).then_some(Value::TRUE);
-        let values = match has_rows(access.buffer) {
+        let values: Scalars = match has_rows(access.buffer) {
             true => scalars
                 .iter()
                 .map(|&it| access.load_from_row(copy, place, it))
                 .collect(),
             false => access.load(copy, place, &scalars, &mut status),
         };
-        let value = put_together(copy, place.ty, &mut values.into_iter());
+        let value = put_together(copy, place.ty, &mut &values[..]);
         status.map_or(value, |is_mapped| {
             let status = copy.convert(TypeId::U32, is_mapped);
             copy.construct(source[id].ty, &[status, value])
         })
     }
-}
-
-type Values = SmallVec<[Value; 16]>;
-
-fn take_apart(copy: &mut Copier, value: Value, scalars: &mut Values) {
-    let Some(count) = copy.types.part_count(copy.type_of(value)) else {
-        return scalars.push(value);
-    };
-    for index in 0..count {
-        let part = copy.extract(value, index);
-        take_apart(copy, part, scalars);
-    }
-}
-
-fn put_together(copy: &mut Copier, ty: TypeId, scalars: &mut dyn Iterator<Item = Value>) -> Value {
-    if copy.types.part_count(ty).is_some() {
-        return assemble(copy, ty, |copy, index| {
-            let part = copy.types.part(ty, index);
-            put_together(copy, part, scalars)
-        });
-    }
-    let scalar = ty.scalar().and_then(|_| scalars.next());
-    scalar.unwrap_or_else(|| copy.undefined(ty))
 }
 
 impl Access {
@@ -244,7 +222,7 @@ impl Access {
         copy: &mut Copier,
         layouts: &mut Layouts,
         place: Place,
-        found: &mut Scalars,
+        found: &mut Offsets,
     ) {
         let Some(count) = copy.types.part_count(place.ty) else {
             return found.extend(place.ty.scalar().map(|scalar| (place.known_bytes, scalar)));
@@ -274,7 +252,7 @@ impl Access {
         if is_texture && scalar.stored_bytes() != 4 {
             let words = (offset / 4..(offset + scalar.stored_bytes()).div_ceil(4))
                 .map(|word| self.load_from_row(copy, place, (word * 4, Scalar::U32)));
-            let words: Values = words.collect();
+            let words: Scalars = words.collect();
             return packing::regroup(copy, &words, scalar)[offset as usize % 4 / 2];
         }
         let bytes = with_bits(copy, Op::Add, place.bytes, offset.into());
@@ -332,8 +310,8 @@ impl Access {
         place: Place,
         scalars: &[(u32, Scalar)],
         status: &mut Option<Value>,
-    ) -> Values {
-        let mut values = Values::from_elem(Value::VOID, scalars.len());
+    ) -> Scalars {
+        let mut values = Scalars::from_elem(Value::VOID, scalars.len());
         let carrier = if self.buffer.writable {
             Op::NativeRead
         } else {

@@ -2,9 +2,10 @@
 
 use umber_ir::{InstId, Value};
 use umber_opt::Copier;
-use umber_types::{Op, Traits, TypeId};
+use umber_types::{Op, Traits};
 
-use super::{Parts, Raise, assemble, lanes_of, numbers, test};
+use super::{Parts, Raise, assemble, lanes_of, numbers};
+use crate::parts::{equals, part_of, select};
 
 /// The most scalars that an index chooses from with selects. More go through memory.
 const MOST_SELECTED: u32 = 16;
@@ -13,7 +14,7 @@ impl Raise<'_> {
     pub(super) fn lanewise(&mut self, copy: &mut Copier, id: InstId) -> Value {
         let (inst, operands) = (copy.source[id], copy.operands(id));
         if inst.op == Op::Select && inst.ty.shape().is_none() {
-            return select_parts(copy, operands[0], operands[1], operands[2]);
+            return select(copy, operands[0], operands[1], operands[2]);
         }
         let ty = inst.ty.with_lanes(1);
         assemble(copy, inst.ty, |copy, lane| {
@@ -38,9 +39,9 @@ impl Raise<'_> {
             Op::InsertDynamic => {
                 let [whole, new, chosen] = [0, 1, 2].map(|position| copy.operand(id, position));
                 assemble(copy, inst.ty, |copy, index| {
-                    let is_chosen = test(copy, Op::Equal, chosen, index.into());
+                    let is_chosen = equals(copy, chosen, index);
                     let old = copy.extract(whole, index);
-                    select_parts(copy, is_chosen, new, old)
+                    select(copy, is_chosen, new, old)
                 })
             }
             Op::ExtractDynamic => self.extract_dynamic(copy, id),
@@ -94,28 +95,6 @@ impl Raise<'_> {
             return self.memory.read_part(copy, root, &path);
         }
         let (whole, chosen) = (copy.operand(id, 0), copy.operand(id, 1));
-        choose(copy, whole, chosen)
+        part_of(copy, whole, &[chosen])
     }
-}
-
-/// The part of a composite that an index names.
-pub(super) fn choose(copy: &mut Copier, whole: Value, chosen: Value) -> Value {
-    let count = copy.types.part_count(copy.type_of(whole)).unwrap_or(1);
-    let first = copy.extract(whole, 0);
-    (1..count).fold(first, |earlier, index| {
-        let is_chosen = test(copy, Op::Equal, chosen, index.into());
-        let part = copy.extract(whole, index);
-        select_parts(copy, is_chosen, part, earlier)
-    })
-}
-
-fn select_parts(copy: &mut Copier, condition: Value, a: Value, b: Value) -> Value {
-    let ty: TypeId = copy.type_of(a);
-    if copy.types.part_count(ty).is_none() {
-        return copy.select(condition, a, b);
-    }
-    assemble(copy, ty, |copy, index| {
-        let (a, b) = (copy.extract(a, index), copy.extract(b, index));
-        select_parts(copy, condition, a, b)
-    })
 }

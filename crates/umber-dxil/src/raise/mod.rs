@@ -23,7 +23,9 @@ use smallvec::SmallVec;
 use umber_base::limits;
 use umber_ir::{Builder, Function, InstId, Module, Value};
 use umber_opt::{Context, Copier, Grain, Pass, PlaceKey};
-use umber_types::{Contains, Interface, Layouts, Op, Scalar, ScalarKinds, Stage, TypeId, Types};
+use umber_types::{
+    Contains, Interface, Layouts, Op, Scalar, ScalarKinds, Stage, Traits, TypeId, Types,
+};
 
 pub(crate) use self::images::unroll_for_offsets;
 use crate::library::Rays;
@@ -79,6 +81,10 @@ impl Pass for Raise<'_> {
 
     fn rewrite(&mut self, copy: &mut Copier, id: InstId) -> Option<Value> {
         let inst = copy.source[id];
+        // After an error, values may be stand-ins that no rewrite expects.
+        if copy.diagnostics.error_count() > 0 && !inst.op.is(Traits::TERMINATOR) {
+            return Some(copy.undefined(inst.ty));
+        }
         let taken = refuse(copy, id)
             .or_else(|| self.rays.rewrite(copy, id))
             .or_else(|| self.pipeline.rewrite(copy, id));
@@ -107,11 +113,22 @@ impl Pass for Raise<'_> {
 /// Reports an instruction that DXIL has nothing for.
 fn refuse(copy: &mut Copier, id: InstId) -> Option<Value> {
     let inst = copy.source[id];
+    // An operand that is no constant was looked at where it was made.
+    let constants = copy
+        .source
+        .operands(id)
+        .iter()
+        .filter_map(|it| it.as_const());
+    let types = constants.map(|it| copy.types.type_of(it)).chain([inst.ty]);
+    let contents: Contains = types.map(|ty| copy.types.facts(ty).contains).collect();
+    let holds = |kind| contents.intersects(kind);
     let what = match (inst.op, inst.ty.scalar()) {
         (Op::Raw | Op::RawPure | Op::RawWave, _) => "this SPIR-V instruction",
         (Op::Print, _) => "printing",
         (Op::Clock, _) => "reading a clock",
         (Op::Dereference, _) => "a buffer reference",
+        _ if holds(Contains::DEVICE_POINTER) => "a buffer reference",
+        _ if holds(Contains::RAW) => "this SPIR-V type",
         (_, Some(Scalar::I8 | Scalar::U8)) => "an 8-bit integer",
         (_, Some(Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2)) => "a small float",
         (Op::Load, None) if copy.types.facts(inst.ty).scalars as usize > limits::INSTRUCTIONS => {
@@ -122,13 +139,10 @@ fn refuse(copy: &mut Copier, id: InstId) -> Option<Value> {
     Some(lacks(copy, what, inst.ty))
 }
 
-/// Reports that DXIL can't express something, and gives a stand-in for the result. What follows from
-/// one error isn't worth another.
+/// Reports that DXIL can't express something, and gives a stand-in for the result.
 fn lacks(copy: &mut Copier, what: &str, result: TypeId) -> Value {
-    if copy.diagnostics.error_count() == 0 {
-        let span = copy.span;
-        (copy.diagnostics).error(span, format!("DXIL can't express {what}"));
-    }
+    let (span, message) = (copy.span, format!("DXIL can't express {what}"));
+    copy.diagnostics.error(span, message);
     copy.undefined(result)
 }
 

@@ -17,9 +17,7 @@ pub(super) fn scalar(
     immediate: u32,
     operands: &[Value],
 ) -> Value {
-    let Some(of) = b.type_of(operands[0]).scalar() else {
-        return lacks(b, "a buffer reference", ty);
-    };
+    let of = scalar_in(b.type_of(operands[0]));
     if let Some(value) = at_another_width(b, op, ty, immediate, operands, of) {
         return value;
     }

@@ -5,7 +5,7 @@ use umber_ir::{Builder, InstId, Value};
 use umber_opt::Copier;
 use umber_types::{Op, Packing, Scalar, TypeId};
 
-use super::{Parts, Raise, assemble, lacks, lanes_of, scalar_in, unsigned, with_bits, with_number};
+use super::{Parts, Raise, assemble, lanes_of, scalar_in, unsigned, with_bits, with_number};
 use crate::ops::{DxOp, call};
 
 const F64: TypeId = TypeId::of(Scalar::F64, 1);
@@ -26,14 +26,6 @@ impl Raise<'_> {
             return None;
         }
         let operands = copy.operands(id);
-        if inst
-            .ty
-            .shape()
-            .and(copy.type_of(operands[0]).shape())
-            .is_none()
-        {
-            return Some(lacks(copy, "a buffer reference", inst.ty));
-        }
         let (ty, first) = (inst.ty.with_lanes(1), lanes_of(copy, operands[0]));
         Some(match inst.op {
             Op::Bitcast => {

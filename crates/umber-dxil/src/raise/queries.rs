@@ -6,8 +6,9 @@ use umber_ir::{Function, InstId, Value};
 use umber_opt::Copier;
 use umber_types::{Contains, GlobalId, Op, QueryField, QueryRead, Type, TypeId};
 
-use super::{Raise, assemble, lanes::choose, lanes_of, memory::path_of};
+use super::{Raise, assemble, lanes_of, memory::path_of};
 use crate::ops::{DxOp, call};
+use crate::parts::part_of;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Owner {
@@ -65,11 +66,7 @@ impl Queries {
     fn number(&self, copy: &mut Copier, pointer: Value) -> Value {
         let (root, path) = path_of(copy, pointer);
         let whole = self.0[&Owner::of(copy.source, root)];
-        path.into_iter()
-            .fold(whole, |whole, index| match copy.as_bits(index) {
-                Some(known) => copy.extract(whole, known as u32),
-                None => choose(copy, whole, index),
-            })
+        part_of(copy, whole, &path)
     }
 }
 

@@ -4,8 +4,9 @@ use umber_ir::{Builder, InstId, Value};
 use umber_opt::Copier;
 use umber_types::{Barrier, Hint, Op, Scan, Stage, Traits, TypeId, WaveFold};
 
-use super::{Parts, Raise, assemble, lanes::choose, lanes_of, scalar_in, test, with_bits};
+use super::{Parts, Raise, assemble, lanes_of, scalar_in, test, with_bits};
 use crate::ops::{DxOp, call};
+use crate::parts::part_of;
 
 const VOID: TypeId = TypeId::VOID;
 
@@ -195,7 +196,7 @@ fn fold_lane_by_lane(
         with_bits(b, Op::Shr, lane, 5),
         with_bits(b, Op::And, lane, 31),
     );
-    let word = choose(b, members, word);
+    let word = part_of(b, members, &[word]);
     let shifted = b.binary(Op::Shr, word, bit);
     let membership = with_bits(b, Op::And, shifted, 1);
     let (is_member, is_covered) = (

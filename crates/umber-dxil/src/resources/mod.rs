@@ -259,7 +259,10 @@ impl Bindings {
         };
         let signature = match RootSignature::read(&given.bytes) {
             Ok(signature) => signature,
-            Err(problem) => return _ = diagnostics.error(given.span, problem),
+            Err(problem) => {
+                diagnostics.error(given.span, problem);
+                return;
+            }
         };
         for it in &self.list {
             use umber_rootsig::Class::*;

@@ -3,7 +3,6 @@
 //! An operation's row may vary, but not its element or its column. So an index that runs down the
 //! rows of one element becomes the row, and any other chooses among the parts.
 
-use smallvec::SmallVec;
 use umber_ir::{Value, Values};
 use umber_opt::Copier;
 use umber_types::{Hint, Op, Type, TypeId, Types};
@@ -11,8 +10,7 @@ use umber_types::{Hint, Op, Type, TypeId, Types};
 use super::declare::Cell;
 use super::element::Element;
 use crate::ops::{DxOp, call};
-
-pub type Scalars = SmallVec<[Value; 16]>;
+use crate::parts::{Scalars, equals};
 
 /// A part of a varying.
 #[derive(Clone, Copy)]
@@ -154,33 +152,4 @@ impl Access<'_> {
             .chain(self.last.iter().copied());
         call(copy, self.op, ty, &operands.collect::<Scalars>())
     }
-}
-
-pub fn equals(copy: &mut Copier, index: Value, number: u32) -> Value {
-    let ty = copy.type_of(index);
-    let number = copy.filled(ty, number.into());
-    copy.compare(Op::Equal, index, number)
-}
-
-pub fn take_apart(copy: &mut Copier, value: Value, scalars: &mut Scalars) {
-    let Some(count) = copy.types.part_count(copy.type_of(value)) else {
-        return scalars.push(value);
-    };
-    for index in 0..count {
-        let part = copy.extract(value, index);
-        take_apart(copy, part, scalars);
-    }
-}
-
-/// Converts each scalar to its place's type. What there is no scalar for is zero.
-pub fn put_together(copy: &mut Copier, ty: TypeId, scalars: &mut &[Value]) -> Value {
-    let Some(count) = copy.types.part_count(ty) else {
-        return match scalars.split_off_first() {
-            Some(&scalar) => copy.convert(ty, scalar),
-            None => copy.filled(ty, 0),
-        };
-    };
-    let part = |index| put_together(copy, copy.types.part(ty, index), scalars);
-    let parts: Values = (0..count).map(part).collect();
-    copy.construct(ty, &parts)
 }

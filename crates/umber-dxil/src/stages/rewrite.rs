@@ -5,11 +5,12 @@ use umber_ir::{InstId, Value, Values};
 use umber_opt::Copier;
 use umber_types::{Builtin, GlobalId, Op, Role, Scalar, Stage, TypeId, Varying};
 
-use super::access::{Access, Part, Scalars, equals, put_together, take_apart};
+use super::access::{Access, Part};
 use super::declare::{Port, Ports};
 use super::element::{Mode, Semantic, Side};
 use super::{Entry, payloads};
 use crate::ops::{DxOp, UNUSED, call, call_for};
+use crate::parts::{Scalars, equals, part_of, put_together, take_apart};
 
 /// The vertices of the primitive that a pixel is in.
 const CORNERS: u32 = 3;
@@ -298,23 +299,6 @@ fn sixteenths(copy: &mut Copier, offset: Value, axis: u32) -> Value {
     );
     // Half a pixel would wrap around to the other side.
     copy.binary(Op::Min, steps, most)
-}
-
-/// The part of a system value, whose own parts are all scalars.
-fn part_of(copy: &mut Copier, whole: Value, path: &[Value]) -> Value {
-    let [index, ..] = *path else {
-        return whole;
-    };
-    let mut chosen = copy.extract(whole, 0);
-    for choice in 1..copy.types.part_count(copy.type_of(whole)).unwrap_or(0) {
-        let (is_it, own) = (equals(copy, index, choice), copy.extract(whole, choice));
-        chosen = match copy.as_bits(index) {
-            Some(known) if known == choice.into() => own,
-            Some(_) => chosen,
-            None => copy.select(is_it, own, chosen),
-        };
-    }
-    part_of(copy, chosen, &path[1..])
 }
 
 pub(super) fn refuse(copy: &mut Copier, message: impl Into<String>) {

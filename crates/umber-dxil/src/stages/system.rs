@@ -6,9 +6,9 @@ use umber_opt::Copier;
 use umber_types::{Builtin, Global, Op, Stage, TypeId};
 
 use super::Rewriter;
-use super::access::Scalars;
 use super::rewrite::refuse;
 use crate::ops::DxOp;
+use crate::parts::Scalars;
 
 /// The first models in which a pixel knows whether it is a helper, and a vertex where its draw began.
 pub const KNOWS_HELPERS: u8 = 6;
