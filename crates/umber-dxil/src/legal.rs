@@ -43,7 +43,7 @@ pub(crate) fn check(module: &Module, cx: &mut Context, options: &Options) -> Res
     cx.diagnostics.check()
 }
 
-fn needs(what: &str, model: u8, has: u8) -> Option<String> {
+pub(crate) fn needs(what: &str, model: u8, has: u8) -> Option<String> {
     (has < model).then(|| format!("{what} needs shader model 6.{model}, not 6.{has}"))
 }
 

@@ -74,7 +74,7 @@ impl Rewriter<'_> {
             Op::DispatchMesh => (DxOp::DispatchMesh, copy.operands(id)),
             _ => return None,
         };
-        self.call(copy, op, TypeId::VOID, &operands);
+        call(copy, op, TypeId::VOID, &operands);
         if matches!(inst.op, Op::Kill | Op::DispatchMesh) {
             copy.op(Op::Kill, TypeId::VOID, 0, &[]);
         }
@@ -83,22 +83,6 @@ impl Rewriter<'_> {
 
     pub(super) fn stage(&self) -> Option<Stage> {
         Some(self.entry?.stage)
-    }
-
-    /// Refuses an operation that the shader model lacks.
-    pub(super) fn call(&self, copy: &mut Copier, op: DxOp, ty: TypeId, with: &[Value]) -> Value {
-        self.require(copy, op);
-        call(copy, op, ty, with)
-    }
-
-    fn require(&self, copy: &mut Copier, op: DxOp) {
-        let (needed, model) = (op.row().model, self.model);
-        if needed > model {
-            refuse(
-                copy,
-                format!("this needs shader model 6.{needed}, not 6.{model}"),
-            );
-        }
     }
 
     fn access(&self, copy: &mut Copier, id: InstId) -> Option<Value> {
@@ -208,7 +192,6 @@ impl Rewriter<'_> {
     /// The operation takes only a constant vertex, so each is read if that varies.
     fn read_corner(&self, copy: &mut Copier, it: &Target, port: &Port, corner: Value) -> Scalars {
         let op = DxOp::AttributeAtVertex;
-        self.require(copy, op);
         let elements = self.entry.map_or(&[][..], |it| &it.signatures[Side::Input]);
         let corners = match copy.as_bits(corner) {
             Some(known) if known < CORNERS.into() => known as u32..known as u32 + 1,

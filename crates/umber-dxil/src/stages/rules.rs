@@ -5,6 +5,7 @@ use umber_types::{Scalar, Stage};
 
 use super::element::{Element, Mode, ROWS, Semantic, Side};
 use super::{Entry, pack};
+use crate::legal::needs;
 
 const LONGEST_NAME: usize = 64;
 
@@ -62,6 +63,8 @@ impl Entry {
         // By the domain's number.
         let factors = |counts: [u8; 3]| counts[self.setup.input as usize - 1];
         let wanted = match element.semantic {
+            Barycentrics if self.model < 1 => return needs("this", 1, self.model),
+            ShadingRate if self.model < 4 => return needs("a shading rate", 4, self.model),
             User if name.len() > LONGEST_NAME => {
                 return Some(format!("a semantic has up to {LONGEST_NAME} letters"));
             }
@@ -103,6 +106,9 @@ impl Entry {
             over(setup.payload_bytes, PAYLOAD_BYTES, what)
         };
         match self.stage {
+            Stage::Amplification | Stage::Mesh if self.model < 5 => {
+                Some((self.span, needs("this stage", 5, self.model)?))
+            }
             Stage::Pixel => {
                 let mut outputs = signatures[Side::Output].iter();
                 let depth = outputs.find(|it| it.semantic.is_bounded_depth())?;

@@ -81,7 +81,8 @@ impl Setup {
                     (_, Some(Primitive::Lines)) => 2,
                     (_, Some(Primitive::LinesAdjacency)) => 6,
                     (_, Some(Primitive::TrianglesAdjacency)) => 7,
-                    _ => 3,
+                    (_, Some(_)) => 3,
+                    (_, None) => 0,
                 };
                 setup.output = match modes.output {
                     Some(Primitive::Points) => 1,

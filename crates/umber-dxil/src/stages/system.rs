@@ -7,8 +7,8 @@ use umber_types::{Builtin, Global, Op, Stage, TypeId};
 
 use super::Rewriter;
 use super::rewrite::refuse;
-use crate::ops::DxOp;
 use crate::parts::Scalars;
+use crate::ops::{DxOp, call};
 
 /// The first models in which a pixel knows whether it is a helper, and a vertex where its draw began.
 pub const KNOWS_HELPERS: u8 = 6;
@@ -30,7 +30,7 @@ impl Rewriter<'_> {
         let mut each_lane = |op, ty, lanes| {
             let read = |lane| {
                 let lane = copy.u32(lane);
-                self.call(copy, op, ty, &[lane])
+                call(copy, op, ty, &[lane])
             };
             Some((0..lanes).map(read).collect())
         };
@@ -63,7 +63,7 @@ impl Rewriter<'_> {
             BaseInstance => DxOp::StartInstanceLocation,
             _ => return self.computed_value(copy, builtin, global),
         };
-        Some([self.number(copy, op)][..].into())
+        Some([number(copy, op)][..].into())
     }
 
     /// What is left without scalars is zero.
@@ -74,10 +74,10 @@ impl Rewriter<'_> {
             Coverage => return one(self.coverage(copy, global)),
             IsHelper => return one(self.is_helper(copy)),
             CullPrimitive | DeviceIndex => return Some(Scalars::new()),
-            SamplePosition => return Some(self.sample_position(copy)),
+            SamplePosition => return Some(sample_position(copy)),
             WaveIndex | WaveCount => return one(self.wave_of_group(copy, it)),
             WaveEqualMask | WaveGreaterEqualMask | WaveGreaterMask | WaveLessEqualMask
-            | WaveLessMask => return Some(self.wave_mask(copy, it)),
+            | WaveLessMask => return Some(wave_mask(copy, it)),
             GroupCount => "the number of groups",
             DrawIndex => "the index of the draw",
             PointCoordinate => "the place in a point",
@@ -90,17 +90,6 @@ impl Rewriter<'_> {
             _ => error,
         });
         Some(Scalars::new())
-    }
-
-    /// Calls an operation that takes nothing, and gives a `u32`.
-    fn number(&self, copy: &mut Copier, op: DxOp) -> Value {
-        let has_overloads = op.row().result() == b'o';
-        let overload = if has_overloads {
-            TypeId::U32
-        } else {
-            TypeId::VOID
-        };
-        self.call(copy, op, overload, &[])
     }
 
     /// Makes what an element holds into what Vulkan means by that built-in.
@@ -122,18 +111,16 @@ impl Rewriter<'_> {
             _ => return,
         };
         if self.model >= KNOWS_BASES {
-            let base = self.number(copy, base);
+            let base = number(copy, base);
             scalars[0] = copy.binary(Op::Add, scalars[0], base);
         }
     }
 
     pub(super) fn is_helper(&self, copy: &mut Copier) -> Value {
         match self.stage() {
-            _ if self.model >= KNOWS_HELPERS => {
-                self.call(copy, DxOp::IsHelperLane, TypeId::BOOL, &[])
-            }
+            _ if self.model >= KNOWS_HELPERS => call(copy, DxOp::IsHelperLane, TypeId::BOOL, &[]),
             Some(Stage::Pixel) => {
-                let (coverage, none) = (self.number(copy, DxOp::Coverage), copy.u32(0));
+                let (coverage, none) = (number(copy, DxOp::Coverage), copy.u32(0));
                 copy.compare(Op::Equal, coverage, none)
             }
             _ => Value::FALSE,
@@ -142,34 +129,20 @@ impl Rewriter<'_> {
 
     /// In Vulkan, a shader that runs for each sample sees only that sample's bit.
     fn coverage(&self, copy: &mut Copier, global: &Global) -> Value {
-        let all = self.number(copy, DxOp::Coverage);
+        let all = number(copy, DxOp::Coverage);
         let is_vulkans = (global.role.varying()).is_some_and(|it| it.semantic == Name::EMPTY);
         if !(is_vulkans && self.entry.is_some_and(|it| it.signatures.is_per_sample())) {
             return all;
         }
-        let (one, sample) = (copy.u32(1), self.number(copy, DxOp::SampleIndex));
+        let (one, sample) = (copy.u32(1), number(copy, DxOp::SampleIndex));
         let own = copy.binary(Op::Shl, one, sample);
         copy.binary(Op::And, all, own)
-    }
-
-    /// Direct3D measures from the pixel's centre, and Vulkan from its corner.
-    fn sample_position(&self, copy: &mut Copier) -> Scalars {
-        let (op, sample) = (
-            DxOp::RenderTargetGetSamplePosition,
-            self.number(copy, DxOp::SampleIndex),
-        );
-        let offset = self.call(copy, op, TypeId::VOID, &[sample]);
-        let from_corner = |axis| {
-            let (offset, half) = (copy.extract(offset, axis), copy.number_of(TypeId::F32, 0.5));
-            copy.binary(Op::Add, offset, half)
-        };
-        (0..2).map(from_corner).collect()
     }
 
     /// Direct3D numbers no waves. Those of a group that is one row take its threads in order.
     fn wave_of_group(&self, copy: &mut Copier, builtin: Builtin) -> Value {
         let threads = self.entry.map_or([1; 3], |entry| entry.setup.threads);
-        let lanes = self.number(copy, DxOp::WaveGetLaneCount);
+        let lanes = number(copy, DxOp::WaveGetLaneCount);
         let dividend = match builtin {
             Builtin::WaveCount => {
                 let all_but_one = copy.u32(threads.iter().product::<u32>() - 1);
@@ -181,35 +154,18 @@ impl Rewriter<'_> {
                         the group's size is 1 along y and z";
                     refuse(copy, message);
                 }
-                self.number(copy, DxOp::FlattenedThreadIdInGroup)
+                number(copy, DxOp::FlattenedThreadIdInGroup)
             }
         };
         copy.binary(Op::Div, dividend, lanes)
     }
+}
 
-    /// Each mask is a range of lanes.
-    fn wave_mask(&self, copy: &mut Copier, builtin: Builtin) -> Scalars {
-        let (own, zero, one) = (
-            self.number(copy, DxOp::WaveGetLaneIndex),
-            copy.u32(0),
-            copy.u32(1),
-        );
-        let (next, count) = (
-            copy.binary(Op::Add, own, one),
-            self.number(copy, DxOp::WaveGetLaneCount),
-        );
-        let (first, end) = match builtin {
-            Builtin::WaveEqualMask => (own, next),
-            Builtin::WaveGreaterEqualMask => (own, count),
-            Builtin::WaveGreaterMask => (next, count),
-            Builtin::WaveLessEqualMask => (zero, next),
-            _ => (zero, own),
-        };
-        let word = |word| {
-            let [before, through] = [first, end].map(|lane| lanes_below(copy, lane, word));
-            copy.binary(Op::Xor, through, before)
-        };
-        (0..4).map(word).collect()
+/// Calls an operation that takes nothing, and gives a `u32`.
+fn number(copy: &mut Copier, op: DxOp) -> Value {
+    match op.row().result() {
+        b'o' => call(copy, op, TypeId::U32, &[]),
+        _ => call(copy, op, TypeId::VOID, &[]),
     }
 }
 
@@ -225,4 +181,43 @@ fn lanes_below(copy: &mut Copier, lane: Value, word: u32) -> Value {
     let [is_own, is_lower] = [Op::Equal, Op::Less].map(|op| copy.compare(op, word, own_word));
     let other = copy.select(is_lower, all, zero);
     copy.select(is_own, some, other)
+}
+
+/// Direct3D measures from the pixel's centre, and Vulkan from its corner.
+fn sample_position(copy: &mut Copier) -> Scalars {
+    let (op, sample) = (
+        DxOp::RenderTargetGetSamplePosition,
+        number(copy, DxOp::SampleIndex),
+    );
+    let offset = call(copy, op, TypeId::VOID, &[sample]);
+    let from_corner = |axis| {
+        let (offset, half) = (copy.extract(offset, axis), copy.number_of(TypeId::F32, 0.5));
+        copy.binary(Op::Add, offset, half)
+    };
+    (0..2).map(from_corner).collect()
+}
+
+/// Each mask is a range of lanes.
+fn wave_mask(copy: &mut Copier, builtin: Builtin) -> Scalars {
+    let (own, zero, one) = (
+        number(copy, DxOp::WaveGetLaneIndex),
+        copy.u32(0),
+        copy.u32(1),
+    );
+    let (next, count) = (
+        copy.binary(Op::Add, own, one),
+        number(copy, DxOp::WaveGetLaneCount),
+    );
+    let (first, end) = match builtin {
+        Builtin::WaveEqualMask => (own, next),
+        Builtin::WaveGreaterEqualMask => (own, count),
+        Builtin::WaveGreaterMask => (next, count),
+        Builtin::WaveLessEqualMask => (zero, next),
+        _ => (zero, own),
+    };
+    let word = |word| {
+        let [before, through] = [first, end].map(|lane| lanes_below(copy, lane, word));
+        copy.binary(Op::Xor, through, before)
+    };
+    (0..4).map(word).collect()
 }

@@ -314,14 +314,17 @@ impl Checker<'_> {
                 |&id: &GlobalId| self.hir.interface.globals[id].role.builtin() == Some(builtin);
             entry.signature.iter().any(is_it)
         };
+        let is_for_spirv = self.options.target == Target::Spirv;
         let missing = match entry.stage {
-            Stage::Geometry if entry.modes.input.is_none() => {
+            Stage::Geometry if is_for_spirv && entry.modes.input.is_none() => {
                 "a parameter such as `triangle T v[3]`"
             }
             Stage::Geometry if entry.modes.output.is_none() => "a stream to write to",
             Stage::Mesh if entry.modes.output_vertices.is_none() => "an `out vertices` parameter",
-            Stage::Mesh if !has(Builtin::PrimitiveIndices) => "an `out indices` parameter",
-            Stage::Hull if self.options.target == Target::Spirv && !has(Builtin::InvocationId) => {
+            Stage::Mesh if is_for_spirv && !has(Builtin::PrimitiveIndices) => {
+                "an `out indices` parameter"
+            }
+            Stage::Hull if is_for_spirv && !has(Builtin::InvocationId) => {
                 "an `SV_OutputControlPointID` parameter for SPIR-V"
             }
             _ => return Ok(()),
