@@ -4,10 +4,11 @@
 
 use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Name, Reported, Span};
+use umber_ir::Module;
 use umber_opt::Context;
 use umber_types::{
-    Builtin, EntryPoint, Global, GlobalId, Interface, Interpolation, Majorness, Promise, Rate,
-    Role, Scalar, Stage, Type, TypeId, Types, Varying,
+    Builtin, EntryPoint, Global, GlobalId, Interpolation, Majorness, Op, Promise, Rate, Role,
+    Scalar, Stage, Type, TypeId, Types, Varying,
 };
 
 use super::element::{Element, Mode, ROWS, Semantic, Side, Signatures};
@@ -128,17 +129,27 @@ pub struct Declarer<'a, 'c> {
 
 pub fn run(
     entry: &EntryPoint,
-    interface: &Interface,
+    module: &Module,
     ports: &mut Ports,
     packs_tightly: bool,
     cx: &mut Context,
 ) -> Result<Signatures, Reported> {
+    let (interface, function) = (&module.interface, &module.functions[entry.function]);
+    // A system value must be written, which one without a semantic need not be in the source.
+    let is_idle = |id: &GlobalId| match &interface.globals[*id].role {
+        Role::Output(it) if it.builtin.is_some() && it.semantic == Name::EMPTY => {
+            let mut insts = function.insts.values();
+            !insts.any(|inst| (inst.op, inst.immediate) == (Op::Global, id.0))
+        }
+        _ => false,
+    };
     // This one can be read for the source, which then never names it.
     let is_implied = |id: &GlobalId| {
         let global = &interface.globals[*id];
         global.role.builtin() == Some(Builtin::InstanceIndex) && global.name == Name::EMPTY
     };
     let varyings: Vec<_> = (entry.signature.iter().copied())
+        .filter(|id| !is_idle(id))
         .chain(interface.globals.ids().filter(is_implied))
         .filter_map(|id| Declared::new(id, &interface.globals[id], entry, cx.types))
         .collect();

@@ -114,7 +114,7 @@ impl Plan {
     ) -> Result<Entry, Reported> {
         let mut setup = setup::Setup::new(entry, cx)?;
         let tightly = options.packs_tightly;
-        let signatures = declare::run(entry, &module.interface, &mut self.ports, tightly, cx)?;
+        let signatures = declare::run(entry, module, &mut self.ports, tightly, cx)?;
         match entry.stage {
             Stage::Amplification | Stage::Mesh => {
                 setup.payload_bytes = payloads::bytes(entry, module, cx.types);

@@ -10,6 +10,7 @@ use super::signature::{Port, Step};
 use super::wrapper::{Param, Wrapper};
 use crate::ast::Modifiers;
 use crate::check::{Checked, Checker, FnId, TemplateArg, Ty, Value, Variable};
+use crate::options::Target;
 use crate::scalar::Scalar;
 
 const INPUT_PRIMITIVES: [(Modifiers, Primitive); 5] = [
@@ -80,7 +81,7 @@ impl Checker<'_> {
             (true, Stage::Geometry) => {
                 let mut primitives = INPUT_PRIMITIVES.iter().map(|&(_, primitive)| primitive);
                 modes.input = primitives.find(|primitive| primitive.vertices() == count);
-                if modes.input.is_none() {
+                if modes.input.is_none() && self.options.target == Target::Spirv {
                     return Err(self.diagnostics.unsupported(
                         span,
                         "a geometry shader's patch that is as long as no primitive",
