@@ -119,6 +119,7 @@ impl Plan {
             Stage::Amplification | Stage::Mesh => {
                 setup.payload_bytes = payloads::bytes(entry, module, cx.types);
             }
+            Stage::Pixel => rules::check_coverage(entry, &module.interface, cx.diagnostics),
             Stage::Geometry => {
                 let named = (module.functions[entry.function].insts.values())
                     .filter(|inst| matches!(inst.op, Op::EmitVertex | Op::EndPrimitive))

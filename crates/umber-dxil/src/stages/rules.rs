@@ -1,7 +1,7 @@
 //! What Direct3D demands of signatures, said about the source instead of left to its validator.
 
 use umber_base::{Diagnostic, Diagnostics, Span};
-use umber_types::{Scalar, Stage};
+use umber_types::{Builtin, EntryPoint, Interface, Role, Scalar, Stage};
 
 use super::element::{Element, Mode, ROWS, Semantic, Side};
 use super::{Entry, pack};
@@ -147,6 +147,18 @@ impl Entry {
             Stage::Amplification => payload(),
             _ => None,
         }
+    }
+}
+
+/// A pixel has one kind of coverage, though neither is in a signature.
+pub fn check_coverage(entry: &EntryPoint, interface: &Interface, diagnostics: &mut Diagnostics) {
+    let input = |builtin| {
+        let mut globals = entry.signature.iter().map(|&id| &interface.globals[id]);
+        globals.find(|it| matches!(&it.role, Role::Input(it) if it.builtin == Some(builtin)))
+    };
+    if let (Some(_), Some(inner)) = (input(Builtin::Coverage), input(Builtin::InnerCoverage)) {
+        let message = "as inputs, `SV_Coverage` and `SV_InnerCoverage` exclude each other";
+        diagnostics.error(inner.span, message);
     }
 }
 
