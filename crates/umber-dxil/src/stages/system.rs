@@ -7,8 +7,8 @@ use umber_types::{Builtin, Global, Op, Stage, TypeId};
 
 use super::Rewriter;
 use super::rewrite::refuse;
-use crate::parts::Scalars;
 use crate::ops::{DxOp, call};
+use crate::parts::Scalars;
 
 /// The first models in which a pixel knows whether it is a helper, and a vertex where its draw began.
 pub const KNOWS_HELPERS: u8 = 6;
