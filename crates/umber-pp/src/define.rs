@@ -99,6 +99,17 @@ impl Macros {
         self.current.set(name, None);
     }
 
+    /// For each of the `count` definitions in a file, whether its body was looked at.
+    pub fn bodies_read(&self, file: FileId, count: usize) -> Vec<bool> {
+        let own = self.definitions.values().filter(|it| it.file == file);
+        let mut read: Vec<_> = own.take(count).map(|it| it.body.is_some()).collect();
+        if read.len() < count {
+            // One is malformed, and nothing tells which.
+            read = vec![true; count];
+        }
+        read
+    }
+
     fn index_parameters(&mut self, parameters: List<Name>, in_scope: bool) {
         for (index, &name) in (0..).zip(&self.parameters[parameters]) {
             self.parameter_index.set(name, in_scope.then_some(index));

@@ -64,6 +64,8 @@ pub struct Preprocessed {
     pub truncated: bool,
     /// What [`Options::last_macro`] gave, if it was defined.
     pub last_macro: Option<Vec<Token>>,
+    /// For each of [`Options::defines`], whether its body was ever looked at.
+    pub defines_read: Vec<bool>,
     /// In the GLSL dialect, the version in force.
     pub version: Option<Version>,
 }

@@ -125,6 +125,7 @@ impl<'a> Preprocessor<'a> {
             None => self.macros.define_c_builtins(self.names),
         }
         self.enter_command_line();
+        let command_line = self.cursor.file;
         while !self.output.truncated {
             if self.pending.is_empty() && self.expansions.is_empty() && !self.owes_space {
                 self.copy_plain_tokens();
@@ -139,6 +140,8 @@ impl<'a> Preprocessor<'a> {
         let end = self.cursor.span(self.cursor.text.end);
         self.output.tokens.push(Token::end(end));
         self.output.last_macro = self.expand_last_macro();
+        let count = self.options.defines.len();
+        self.output.defines_read = self.macros.bodies_read(command_line, count);
         self.output
     }
 

@@ -3,7 +3,7 @@
 //! Only `#`, comments and quotes matter to that, so wide searches jump from one to the next.
 
 use std::ops::Range;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memchr3};
 use umber_base::SourceFile;
@@ -78,6 +78,7 @@ pub struct ScannedFile {
     pub(crate) guard: Option<Range<usize>>,
     /// What is wrong with the nesting of conditionals or comments, whatever the macros are.
     pub(crate) fault: Option<Fault>,
+    digest: OnceLock<u128>,
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -97,7 +98,13 @@ impl ScannedFile {
             source: Arc::new(source),
             directives,
             fault,
+            digest: OnceLock::new(),
         }
+    }
+
+    /// What `of` makes of the text. It is asked only once.
+    pub fn digest(&self, of: fn(&str) -> u128) -> u128 {
+        *self.digest.get_or_init(|| of(self.source.text()))
     }
 
     pub fn source(&self) -> &SourceFile {

@@ -41,8 +41,8 @@ pub(crate) struct Inputs<'a> {
     /// Files that are not on disk have only their normalized paths to go by.
     by_name: FxHashMap<PathBuf, Arc<ScannedFile>>,
     resolved: FxHashMap<String, Vec<Indexed>>,
-    /// Each path whose matches in any letter case were listed.
-    pub tried_in_any_case: Vec<PathBuf>,
+    /// Each path whose matches in any letter case were listed, and those.
+    pub tried_in_any_case: Vec<(PathBuf, Vec<PathBuf>)>,
     /// Each file that was read, in order.
     read: Vec<PathBuf>,
     /// The folders that includes are confined to, with their links followed.
@@ -210,7 +210,7 @@ impl<'a> Inputs<'a> {
         bounds.any(|bound| path.strip_prefix(whole(bound)).is_ok_and(is_inside))
     }
 
-    fn try_path(&mut self, path: PathBuf) -> Found {
+    pub fn try_path(&mut self, path: PathBuf) -> Found {
         if let Some(known) = self.by_path.get(&path) {
             return Ok(known.clone());
         }
@@ -230,7 +230,7 @@ impl<'a> Inputs<'a> {
 
     fn try_any_case(&mut self, path: PathBuf, name: &str) -> Found {
         let mut matches = files::matches_in_any_case(&path);
-        self.tried_in_any_case.push(path);
+        self.tried_in_any_case.push((path, matches.clone()));
         matches.retain(|path| self.is_permitted(path));
         matches.dedup_by_key(|path| files::identity_of_file(path));
         match &matches[..] {

@@ -114,6 +114,15 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// The text of the depfile.
+    pub fn rule(&self, files: &[PathBuf]) -> Result<String, String> {
+        let target = self.paths.module.as_ref().or(self.paths.header.as_ref());
+        match &self.glslc {
+            Some(habits) => Ok(habits.rule(files)),
+            None => crate::formats::depfile(target.unwrap_or(&self.input), files),
+        }
+    }
+
     pub fn reflects(&self) -> bool {
         self.reflects || self.paths.reflection.is_some()
     }

@@ -43,6 +43,9 @@
 #![warn(missing_docs)]
 
 mod builder;
+#[cfg(feature = "cli")]
+#[doc(hidden)]
+pub mod bulk;
 mod cache;
 mod compiler;
 mod constexpr;

@@ -13,7 +13,7 @@ use crate::inputs::Provider;
 use crate::job::{Goal, OutputPaths};
 use crate::pipeline::Compilation;
 use crate::render::{self, MessageOptions};
-use crate::{Job, files};
+use crate::{Job, bulk};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Purpose {
@@ -50,10 +50,7 @@ impl Reporter {
     }
 
     pub fn check_output(&self, path: &Path) -> Result<(), String> {
-        match files::is_among(path, &self.files_read) {
-            true => Err(files::would_replace_source(path)),
-            false => Ok(()),
-        }
+        bulk::check_output(path, &self.files_read)
     }
 }
 

@@ -43,6 +43,8 @@ pub(crate) struct Compilation<'a> {
     pub types: Types,
     pub diagnostics: Diagnostics,
     pragmas: Vec<Pragma>,
+    /// The input's tokens, if they were made ahead.
+    pub preprocessed: Option<Preprocessed>,
     pub inputs: Inputs<'a>,
     pub trace: Trace,
     reflection: Option<Reflection>,
@@ -59,6 +61,7 @@ impl<'a> Compilation<'a> {
             types: Types::default(),
             diagnostics: Diagnostics::default(),
             pragmas: Vec::new(),
+            preprocessed: None,
             inputs: Inputs::new(settings, cache, provider),
             spirv: Cow::Borrowed(&settings.spirv),
             reflection: None,
@@ -121,15 +124,8 @@ impl<'a> Compilation<'a> {
             outputs.push(Output::of(OutputKind::Reflection, Some(path), text));
         }
         if paths.depfile.is_some() || settings.goal == Goal::Dependencies {
-            let target = paths.module.as_ref().or(paths.header.as_ref());
-            let files = self.inputs.files_read();
-            let rule = match &settings.glslc {
-                Some(habits) => habits.rule(files),
-                None => {
-                    let rule = formats::depfile(target.unwrap_or(&settings.input), files);
-                    rule.map_err(|message| self.fail(message))?
-                }
-            };
+            let rule = settings.rule(self.inputs.files_read());
+            let rule = rule.map_err(|message| self.fail(message))?;
             outputs.push(Output::of(
                 OutputKind::Depfile,
                 paths.depfile.as_deref(),
@@ -144,6 +140,9 @@ impl<'a> Compilation<'a> {
     }
 
     pub fn preprocess_file(&mut self, file: &Path) -> Result<Preprocessed, Reported> {
+        if let Some(tokens) = self.preprocessed.take() {
+            return Ok(tokens);
+        }
         let settings = self.settings;
         let main = self.inputs.main(file);
         let main = main.map_err(|error| self.fail(files::unreadable(file, &error)))?;

@@ -1,7 +1,9 @@
 //! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
 
+mod batch;
 mod help;
 mod messages;
+mod progress;
 mod run;
 mod test;
 mod verbs;

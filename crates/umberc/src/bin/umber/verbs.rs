@@ -11,7 +11,7 @@ use umber::{Job, UsageError};
 
 use crate::messages::{self, Messages};
 use crate::run::options;
-use crate::{WRONG_USAGE, help, run, test, tool_jobs};
+use crate::{WRONG_USAGE, batch, help, run, test, tool_jobs};
 
 /// The long name, the short one, the value, DXC's spelling, and the help.
 type Shared = (&'static str, char, &'static str, &'static str, &'static str);
@@ -167,6 +167,7 @@ pub fn command() -> Command {
         .subcommand(reflect.arg(other))
         .subcommand(run.args(options::of_run()).args(options::of_machine()))
         .subcommand(test.arg(filter).args(options::of_machine()))
+        .subcommand(batch::command())
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
         .subcommand(Command::new("glslc").about("Compile with glslc's options, defaults and files"))
         .subcommand(help::completions_command())
@@ -206,8 +207,10 @@ pub fn perform(arguments: Vec<OsString>) -> u8 {
     let Some((verb, matches)) = matches.subcommand() else {
         return WRONG_USAGE;
     };
-    if verb == "completions" {
-        return help::print_completions(matches);
+    match verb {
+        "batch" => return batch::run(matches),
+        "completions" => return help::print_completions(matches),
+        _ => {}
     }
     let format = matches
         .try_get_one::<String>("message-format")

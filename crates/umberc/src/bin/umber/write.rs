@@ -88,6 +88,17 @@ pub fn write_all(outputs: &[Output]) -> Result<(), String> {
     staged.into_iter().try_for_each(commit)
 }
 
+/// Also makes the folders that are missing.
+pub fn write_with_folders(outputs: &[Output]) -> Result<(), String> {
+    for folder in outputs.iter().filter_map(|output| output.path()?.parent()) {
+        if !folder.is_dir() {
+            let made = fs::create_dir_all(folder);
+            made.map_err(|error| format!("can't make the folder `{}`: {error}", folder.display()))?;
+        }
+    }
+    write_all(outputs)
+}
+
 /// A reader that has seen enough, such as `head`, is no fault.
 pub fn print(bytes: &[u8]) -> io::Result<()> {
     let mut stdout = io::stdout().lock();

@@ -1,5 +1,6 @@
 //! The command line: options, files and messages. Each test works in a folder of its own.
 
+mod batch;
 mod constexpr;
 mod faults;
 mod glsl;
@@ -8,6 +9,7 @@ mod messages;
 mod options;
 mod outputs;
 mod pictures;
+mod rebuilding;
 mod running;
 mod testing;
 mod unwritten;

@@ -1,20 +1,16 @@
 //! Shares a run out among the cores. Text is printed, and a fault chosen, as if it ran in order.
 
 use std::sync::atomic::{AtomicU32, Ordering::Relaxed};
-use std::time::{Duration, Instant};
 
-use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 use rayon::prelude::*;
 use umber_base::Names;
 use umber_vm::{Bindings, Fault, Shader, Worker};
 
 use super::printf;
+use crate::progress::Progress;
 
 /// The pieces whose text is held back together.
 const BATCH: u32 = 4096;
-
-/// A shorter run shows no progress bar.
-const PATIENCE: Duration = Duration::from_millis(500);
 
 pub struct Dispatch<'a> {
     pub shader: &'a Shader<'a>,
@@ -29,7 +25,7 @@ impl Dispatch<'_> {
         count: u32,
         piece: impl Fn(&mut Worker, u32) -> Result<T, Box<Fault>> + Sync,
     ) -> Result<Vec<T>, Box<Fault>> {
-        let (progress, first_fault) = (Progress::new(count), AtomicU32::new(u32::MAX));
+        let (progress, first_fault) = (Progress::new(count.into()), AtomicU32::new(u32::MAX));
         let run = |worker: &mut Worker, index| {
             (index < first_fault.load(Relaxed)).then(|| {
                 let result =
@@ -47,40 +43,11 @@ impl Dispatch<'_> {
             for (printed, result) in batch.into_iter().flatten() {
                 if !printed.is_empty() {
                     let text = printf::lines(&printed, self.names);
-                    _ = progress
-                        .bar
-                        .suspend(|| crate::write::print(text.as_bytes()));
+                    _ = progress.suspend(|| crate::write::print(text.as_bytes()));
                 }
                 results.push(result?);
             }
         }
         Ok(results)
-    }
-}
-
-/// It draws only on a terminal, and clears its line when it is dropped.
-struct Progress {
-    bar: ProgressBar,
-    start: Instant,
-    appears: std::sync::Once,
-}
-
-impl Progress {
-    fn new(count: u32) -> Self {
-        let style = ProgressStyle::with_template("{wide_bar} {percent:>3}%, {eta} left");
-        let bar = ProgressBar::with_draw_target(Some(count.into()), ProgressDrawTarget::hidden());
-        Self {
-            bar: bar.with_style(style.unwrap_or_else(|_| ProgressStyle::default_bar())),
-            start: Instant::now(),
-            appears: std::sync::Once::new(),
-        }
-    }
-
-    fn advance(&self) {
-        if self.start.elapsed() > PATIENCE {
-            self.appears
-                .call_once(|| self.bar.set_draw_target(ProgressDrawTarget::stderr()));
-        }
-        self.bar.inc(1);
     }
 }
