@@ -1,5 +1,6 @@
-//! What umber's tests use to check a module from outside: `spirv-val`, and lavapipe, a Vulkan driver
-//! for the CPU. This crate is not offered to users, and knows nothing of the compiler's insides.
+//! What umber's tests use to check a module from outside: `spirv-val`, Microsoft's validator of DXIL,
+//! and lavapipe, a Vulkan driver for the CPU.
+//! This crate is not offered to users, and knows nothing of the compiler's insides.
 //!
 //! A [`Test`] takes HLSL, resources by name and expected values. It compiles with and without the
 //! optimizer, validates, runs and compares:
@@ -13,7 +14,9 @@
 //!
 //! Each failure is a panic. A missing tool or driver is one too, and says how to install it.
 
+mod dxil;
 mod tools;
+pub use dxil::{try_validate_dxil, validate_dxil};
 pub use tools::{output_of, tool, validate};
 
 #[cfg(feature = "run")]

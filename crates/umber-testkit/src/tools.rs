@@ -12,14 +12,15 @@ pub(crate) fn locate(folder: &str, name: &str) -> PathBuf {
     env::var_os("XDG_CACHE_HOME")
         .map(PathBuf::from)
         .or_else(|| Some(env::home_dir()?.join(".cache")))
-        .map(|cache| cache.join("umber/test-tools").join(folder).join(name))
+        .map(|cache| cache.join("umber").join(folder).join(name))
         .filter(|path| path.exists())
         .unwrap_or_else(|| name.into())
 }
 
-/// A command that runs `spirv-val`, `spirv-dis`, `spirv-cross` or `glslang`.
+/// A command that runs `spirv-val`, `spirv-dis`, `spirv-cross` or `glslang`, or one of LLVM's
+/// programs.
 pub fn tool(name: &str) -> Command {
-    Command::new(locate("bin", name))
+    Command::new(locate("test-tools/bin", name))
 }
 
 /// Runs a command. Gives its standard output, or if it fails all that it printed.
