@@ -10,9 +10,15 @@ use crate::tools::{HOW_TO_INSTALL, locate};
 static VALIDATOR: LazyLock<Mutex<Child>> = LazyLock::new(|| {
     let mut command = dxil_tool("validate-dxil");
     // Wine's services would hold an inherited stream open after the tests have ended.
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
+    command
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .stderr(Stdio::null());
     let child = command.current_dir("/").spawn();
-    Mutex::new(child.unwrap_or_else(|error| panic!("cannot run validate-dxil ({error}): {HOW_TO_INSTALL}")))
+    Mutex::new(
+        child
+            .unwrap_or_else(|error| panic!("cannot run validate-dxil ({error}): {HOW_TO_INSTALL}")),
+    )
 });
 
 pub(crate) fn dxil_tool(name: &str) -> Command {

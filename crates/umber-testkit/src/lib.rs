@@ -2,8 +2,8 @@
 //! and lavapipe, a Vulkan driver for the CPU.
 //! This crate is not offered to users, and knows nothing of the compiler's insides.
 //!
-//! A [`Test`] takes HLSL, resources by name and expected values. It compiles with and without the
-//! optimizer, validates, runs and compares:
+//! A [`Test`] takes HLSL, resources by name and expected values. It compiles to SPIR-V and to DXIL,
+//! with and without the optimizer, validates, runs and compares:
 //!
 //! ```text
 //! Test::new(umber, "RWStructuredBuffer<uint> Out; [numthreads(1, 1, 1)] void main() { Out[0] = 7; }")

@@ -3,6 +3,7 @@
 mod reflect;
 mod resource;
 mod test;
+mod translate;
 mod value;
 // Each Vulkan call is unsafe. The module's contract says why they are sound.
 #[allow(unsafe_code)]
@@ -12,6 +13,6 @@ mod work;
 pub use ash::vk::{CompareOp, Format, PrimitiveTopology};
 pub use half::f16;
 pub use resource::{Geometry, Instance, Resource, Sampler, Texel, Texture};
-pub use test::{Route, Test};
+pub use test::{AsDxil, Route, Test};
 pub use value::{IntoValues, Value};
 pub use work::{Draw, Stage};

@@ -86,13 +86,37 @@ impl Module {
     }
 }
 
+impl Module {
+    /// Gives the only entry point another name.
+    pub fn rename_entry_point(&mut self, name: &str) {
+        let length = |word: u32| (word >> 16) as usize;
+        let mut start = 5;
+        while self.words[start] & 0xffff != OP_ENTRY_POINT {
+            start += length(self.words[start]);
+        }
+        let name = CString::new(name).expect("a name without a zero");
+        let word = |bytes: &[u8]| {
+            bytes
+                .iter()
+                .rfold(0, |word, &byte| word << 8 | u32::from(byte))
+        };
+        let words = |name: &CStr| Vec::from_iter(name.to_bytes_with_nul().chunks(4).map(word));
+        let (old, new) = (words(&self.entries[0].0).len(), words(&name));
+        self.words[start] =
+            ((length(self.words[start]) - old + new.len()) as u32) << 16 | OP_ENTRY_POINT;
+        self.words.splice(start + 3..start + 3 + old, new);
+        self.entries[0].0 = name;
+    }
+}
+
 impl Declarations<'_> {
     fn descriptor(&self, variable: u32, ty: u32, class: u32) -> Option<Descriptor> {
         let decoration = |which| self.decorations.get(&(variable, which)).copied();
         let binding = decoration(BINDING)?;
         let (kind, view) = self.kind(ty, class);
         Some(Descriptor {
-            name: self.names[&variable].to_string_lossy().into_owned(),
+            name: (self.names.get(&variable))
+                .map_or(String::new(), |it| it.to_string_lossy().into()),
             set: decoration(DESCRIPTOR_SET)?,
             binding,
             kind,

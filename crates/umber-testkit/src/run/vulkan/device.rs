@@ -30,8 +30,10 @@ const EXTENSIONS: [&CStr; 13] = [
 ];
 
 static DRIVER: LazyLock<ash::Entry> = LazyLock::new(|| {
-    let path = std::env::var_os("UMBER_TEST_LAVAPIPE")
-        .map_or_else(|| locate("test-tools/lib", "libvulkan_lvp.so"), PathBuf::from);
+    let path = std::env::var_os("UMBER_TEST_LAVAPIPE").map_or_else(
+        || locate("test-tools/lib", "libvulkan_lvp.so"),
+        PathBuf::from,
+    );
     // The library is never unloaded, and each Vulkan driver exports this function with this type.
     unsafe {
         let library = libloading::Library::new(path)

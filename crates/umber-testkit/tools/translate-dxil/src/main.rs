@@ -29,19 +29,32 @@ enum Set {
 const BINDINGS_OF_A_STAGE: u32 = 64;
 
 fn place(set: Set, resource: &D3dBinding) -> VulkanBinding {
-    let is_untyped = matches!(resource.kind, ResourceKind::RawBuffer | ResourceKind::StructuredBuffer);
+    let is_untyped = matches!(
+        resource.kind,
+        ResourceKind::RawBuffer | ResourceKind::StructuredBuffer
+    );
     let is_in_heap = resource.register_space == u32::MAX;
     let (set, binding) = match set {
         Set::Samplers if is_in_heap => (Set::SamplerHeap, 0),
         _ if is_in_heap => (Set::ResourceHeap, 0),
-        _ => (set, resource.stage as u32 * BINDINGS_OF_A_STAGE + resource.resource_index),
+        _ => (
+            set,
+            resource.stage as u32 * BINDINGS_OF_A_STAGE + resource.resource_index,
+        ),
     };
     VulkanBinding {
         set: set as u32,
         binding,
         root_constant_index: 0,
-        bindless: Bindless { heap_root_offset: 0, use_heap: is_in_heap },
-        descriptor_type: if is_untyped { VulkanDescriptorType::Ssbo } else { VulkanDescriptorType::Identity },
+        bindless: Bindless {
+            heap_root_offset: 0,
+            use_heap: is_in_heap,
+        },
+        descriptor_type: if is_untyped {
+            VulkanDescriptorType::Ssbo
+        } else {
+            VulkanDescriptorType::Identity
+        },
     }
 }
 
@@ -57,17 +70,29 @@ fn configure(converter: &mut Converter, dual_source: bool) -> Result<(), Box<dyn
     });
     converter.set_srv_remapper(|srv| {
         let binding = place(Set::ReadOnly, srv);
-        Some(SrvVulkanBinding { buffer_binding: binding, offset_binding: binding })
+        Some(SrvVulkanBinding {
+            buffer_binding: binding,
+            offset_binding: binding,
+        })
     });
     converter.set_cbv_remapper(|cbv| Some(CbvVulkanBinding::Uniform(place(Set::Constants, cbv))));
     converter.set_sampler_remapper(|sampler| Some(place(Set::Samplers, sampler)));
-    converter.set_vertex_input_remapper(|input| Some(VulkanVertexInput { location: input.start_row }));
+    converter.set_vertex_input_remapper(|input| {
+        Some(VulkanVertexInput {
+            location: input.start_row,
+        })
+    });
     for option in [
         ConverterOption::SsboAlignment { alignment: 1 },
         ConverterOption::TypedUavReadWithoutFormat { supported: true },
         ConverterOption::ShaderDemoteToHelper { supported: true },
-        ConverterOption::ScalarBlockLayout { supported: true, supports_per_component_robustness: true },
-        ConverterOption::DualSourceBlending { enabled: dual_source },
+        ConverterOption::ScalarBlockLayout {
+            supported: true,
+            supports_per_component_robustness: true,
+        },
+        ConverterOption::DualSourceBlending {
+            enabled: dual_source,
+        },
     ] {
         converter.add_option(&option)?;
     }

@@ -1,7 +1,8 @@
 //! A test from source to verdict: compiles with a DXC-style command line, validates, runs, compares.
 //!
-//! With `UMBER_TEST_DXC` set to the path of another `dxc`, that compiler is tested instead. This
-//! checks the tests themselves.
+//! `UMBER_TEST_TARGET`, set to `spirv` or `dxil`, leaves out the other target.
+
+mod compile;
 
 use std::collections::BTreeMap;
 use std::fmt::Write;
@@ -9,15 +10,12 @@ use std::path::PathBuf;
 use std::process::Command;
 use std::{env, fs};
 
-use super::reflect::Module;
 use super::resource::Resource;
 use super::value::{IntoValues, Value, pack, size_of_all};
 use super::vulkan;
 use super::work::{Draw, Pass, Work};
-use crate::tools::{output_of, try_validate};
+use crate::tools::output_of;
 
-/// The newest version that lavapipe is asked for.
-const NEWEST_VULKAN: &str = "vulkan1.3";
 const MISMATCHES_SHOWN: usize = 20;
 
 /// A way from a test's source to its results.
@@ -30,6 +28,27 @@ pub enum Route {
     Spirv,
     /// On lavapipe, for the newest.
     UnoptimizedSpirv,
+    /// On lavapipe through dxil-spirv, for the oldest shader model that the compiler accepts.
+    Dxil,
+    /// Likewise, for the newest.
+    UnoptimizedDxil,
+}
+
+impl Route {
+    fn is_dxil(self) -> bool {
+        matches!(self, Self::Dxil | Self::UnoptimizedDxil)
+    }
+}
+
+/// How far a test goes as DXIL.
+#[derive(Clone, Copy, PartialEq)]
+pub enum AsDxil {
+    /// It is validated, and run through dxil-spirv.
+    Run,
+    /// It isn't run, since it expects what only Vulkan does, or the translation can't show it.
+    Validated,
+    /// The shader has what DXIL can't express.
+    Never,
 }
 
 /// The bytes of each resource after a run, by its name.
@@ -44,6 +63,7 @@ pub struct Test {
     glsl: Vec<(String, String)>,
     flags: Vec<String>,
     oldest_vulkan: &'static str,
+    as_dxil: AsDxil,
     work: Work,
     expectations: Vec<Expectation>,
     tolerance: f64,
@@ -65,6 +85,7 @@ impl Test {
             glsl: Vec::new(),
             flags: Vec::new(),
             oldest_vulkan: "vulkan1.0",
+            as_dxil: AsDxil::Run,
             work: Work::default(),
             expectations: Vec::new(),
             tolerance: 0.0,
@@ -179,11 +200,23 @@ impl Test {
         Self { tolerance, ..self }
     }
 
-    /// Runs the test optimized for its oldest Vulkan version, then unoptimized for the newest.
+    /// Holds the DXIL to less than the SPIR-V. A comment at the call says why.
+    pub fn as_dxil(self, as_dxil: AsDxil) -> Self {
+        Self { as_dxil, ..self }
+    }
+
+    /// Runs the test as SPIR-V and as DXIL, each optimized and not.
     #[track_caller]
     pub fn run(self) {
-        self.run_by(Route::Spirv);
-        self.run_by(Route::UnoptimizedSpirv);
+        let only = env::var("UMBER_TEST_TARGET").unwrap_or_default();
+        if only != "dxil" {
+            self.run_by(Route::Spirv);
+            self.run_by(Route::UnoptimizedSpirv);
+        }
+        if only == "dxil" && self.as_dxil != AsDxil::Never {
+            self.run_by(Route::Dxil);
+            self.run_by(Route::UnoptimizedDxil);
+        }
     }
 
     /// Runs the test with `umber run` instead.
@@ -194,7 +227,10 @@ impl Test {
 
     #[track_caller]
     pub fn run_by(&self, route: Route) {
-        let outcome = self.contents(route).and_then(|it| self.compare(&it));
+        let outcome = match self.as_dxil {
+            AsDxil::Validated if route.is_dxil() => self.validate_dxil(route),
+            _ => self.contents(route).and_then(|it| self.compare(&it)),
+        };
         self.report(&format!("by the route {route:?}"), outcome);
     }
 
@@ -203,8 +239,7 @@ impl Test {
         match route {
             Route::Vm => self.interpret(&[]),
             Route::OptimizedVm => self.interpret(&["--optimized"]),
-            Route::Spirv => self.run_build("-O3", self.oldest_vulkan),
-            Route::UnoptimizedSpirv => self.run_build("-Od", NEWEST_VULKAN),
+            _ => Ok(vulkan::execute(&self.work, &self.modules(route)?)),
         }
     }
 
@@ -264,22 +299,6 @@ impl Test {
         Ok(self.work.resources.keys().map(saved).collect())
     }
 
-    fn run_build(&self, level: &str, vulkan: &str) -> Result<Contents, String> {
-        let compile_pass = |pass| {
-            let entries = entries(pass).into_iter();
-            entries
-                .map(|(profile, entry)| self.compile(profile, entry, level, vulkan))
-                .collect()
-        };
-        let modules: Vec<Vec<Module>> = self
-            .work
-            .passes
-            .iter()
-            .map(compile_pass)
-            .collect::<Result<_, String>>()?;
-        Ok(vulkan::execute(&self.work, &modules))
-    }
-
     fn compare(&self, contents: &Contents) -> Result<(), String> {
         assert!(!self.expectations.is_empty(), "the test expects nothing");
         let mismatches: Vec<String> = (self.expectations.iter())
@@ -293,84 +312,6 @@ impl Test {
             _ = writeln!(report, "  {mismatch}");
         }
         Err(report)
-    }
-
-    fn compile(
-        &self,
-        profile: &str,
-        entry: Option<&str>,
-        level: &str,
-        vulkan: &str,
-    ) -> Result<Module, String> {
-        let folder = tempfile::tempdir().expect("a temporary folder");
-        let (source, output) = (
-            folder.path().join("test.hlsl"),
-            folder.path().join("test.spv"),
-        );
-        if !self.glsl.is_empty() {
-            let mut command = self.build_glsl(profile, folder.path());
-            command.arg("-o").arg(&output).args(["--", level]);
-            output_of(command.arg(format!("-fspv-target-env={vulkan}")))?;
-            return read_module(&output, vulkan);
-        }
-        fs::write(&source, &self.source).expect("a writable temporary folder");
-        let mut command = env::var_os("UMBER_TEST_DXC")
-            .map(Command::new)
-            .unwrap_or_else(|| {
-                let mut umber = Command::new(&self.umber);
-                umber.arg("dxc");
-                umber
-            });
-        command.args(["-spirv", level, "-T", &format!("{profile}_6_8")]);
-        command.args(entry.iter().flat_map(|entry| ["-E", entry]));
-        command
-            .arg(format!("-fspv-target-env={vulkan}"))
-            .args(&self.flags);
-        output_of(command.arg(&source).arg("-Fo").arg(&output))?;
-        read_module(&output, vulkan)
-    }
-
-    /// Writes each stage, and gives the command that builds the one with that profile.
-    fn build_glsl(&self, profile: &str, folder: &std::path::Path) -> Command {
-        let extensions = [
-            ("vs", "vert"),
-            ("hs", "tesc"),
-            ("ds", "tese"),
-            ("gs", "geom"),
-            ("ps", "frag"),
-            ("cs", "comp"),
-        ];
-        let mut command = Command::new(&self.umber);
-        command.arg("build").args(&self.flags);
-        for (extension, text) in &self.glsl {
-            let file = folder.join("test").with_extension(extension);
-            fs::write(&file, text).expect("a writable temporary folder");
-            if !extensions.contains(&(profile, extension)) {
-                command.arg("--link");
-            }
-            command.arg(file);
-        }
-        command
-    }
-}
-
-fn read_module(path: &std::path::Path, vulkan: &str) -> Result<Module, String> {
-    let module = fs::read(path).expect("the compiler's output");
-    try_validate(&module, vulkan)?;
-    Ok(Module::read(&module))
-}
-
-/// The profile and entry point of each module of a pass.
-fn entries(pass: &Pass) -> Vec<(&str, Option<&str>)> {
-    match pass {
-        Pass::Dispatch { entry, .. } => vec![("cs", Some(entry))],
-        Pass::Draw(draw) => {
-            let stages = draw.stages.iter().map(|stage| stage.profile_and_entry());
-            stages
-                .map(|(profile, entry)| (profile, Some(entry)))
-                .collect()
-        }
-        Pass::Rays { .. } => vec![("lib", None)],
     }
 }
 
