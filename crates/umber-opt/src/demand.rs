@@ -152,11 +152,13 @@ pub(crate) fn of_roots(
     marker.masks
 }
 
-/// Whether no other function can see a global. Exported functions call one another after linking.
+/// Whether no other function can see a global. Exported functions call one another after linking,
+/// and share all but the `RESTRICT` ones.
 pub(crate) fn is_own(interface: &Interface, global: GlobalId) -> bool {
-    matches!(interface.globals[global].role, Role::Private(_))
-        && interface.exports.is_empty()
-        && interface.raw.callbacks.is_empty()
+    let global = &interface.globals[global];
+    let is_alone = interface.exports.is_empty() && interface.raw.callbacks.is_empty();
+    matches!(global.role, Role::Private(_))
+        && (is_alone || global.flags.contains(GlobalFlags::RESTRICT))
 }
 
 /// The place in `links` of the variable or private global that a pointer is into.

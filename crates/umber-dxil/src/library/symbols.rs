@@ -207,7 +207,9 @@ fn add_attributes(
         )
     });
     let helpers = entry.filter(|it| it.modes.flags.contains(ModeFlags::WAVES_INCLUDE_HELPERS));
-    let helpers = helpers.map(|_| ("waveops-include-helper-lanes", ""));
+    let helpers = helpers
+        .filter(|_| options.model >= 7)
+        .map(|_| ("waveops-include-helper-lanes", ""));
     if options.is_library {
         module.add_attribute(function, Position::FUNCTION, Attribute::NO_UNWIND);
     }

@@ -3,53 +3,66 @@
 use std::collections::hash_map::Entry;
 
 use rustc_hash::FxHashMap;
-use umber_base::{Id, IdVec};
+use umber_base::IdVec;
 use umber_ir::{Module, Value};
 use umber_opt::{Context, Copier};
-use umber_types::{Global, GlobalId, Op, OpFlags, Type, TypeId, Types};
+use umber_types::{Global, GlobalId, Op, OpFlags, Origin, Role, Type, TypeId, Types};
 
 use super::{Class, Kind, Shape, count_of, shapes};
 use crate::ops::{self, DxOp};
 
+/// The longest array in a struct that is split.
+const MOST_SPLIT: u32 = 1024;
+
+#[derive(Default)]
 pub(crate) struct Plan {
     pub(super) shapes: IdVec<GlobalId, Option<Shape>>,
+    /// For each global that was added here, the source's that it is a part of.
+    wholes: FxHashMap<GlobalId, GlobalId>,
     /// The global that stands for the sampler of a combined sampler.
     samplers: FxHashMap<GlobalId, GlobalId>,
-    /// Those combined samplers, in the order of the globals from `first_sampler` on.
-    combined: Vec<GlobalId>,
-    first_sampler: GlobalId,
+    /// The first element of an array that was split. The others follow it.
+    elements: FxHashMap<GlobalId, GlobalId>,
     /// For a block that shares its binding with an earlier one, that one.
     aliases: FxHashMap<GlobalId, GlobalId>,
 }
 
 pub(crate) fn plan(module: &mut Module, cx: &mut Context) -> Plan {
-    let globals = &mut module.interface.globals;
-    let first_sampler = globals.next_id();
-    let (mut samplers, mut combined) = (FxHashMap::default(), Vec::new());
-    for id in globals.ids() {
-        let global = &globals[id];
-        if let Type::SampledImage(image) = cx.types[cx.types.innermost(global.ty)]
-            && global.role.resource().is_some()
-        {
+    let mut plan = Plan::default();
+    for id in module.interface.globals.ids() {
+        let global = &module.interface.globals[id];
+        let Some(resource) = global.role.resource() else {
+            continue;
+        };
+        let innermost = cx.types.innermost(global.ty);
+        if let Type::SampledImage(image) = cx.types[innermost] {
             let comparison = image.depth == Some(true);
             let sampler = Global {
                 name: (cx.names).intern(&format!("{}_sampler", &cx.names[global.name])),
                 ty: with_innermost(global.ty, Type::Sampler { comparison }, cx.types),
                 ..global.clone()
             };
-            samplers.insert(id, globals.push(sampler));
-            combined.push(id);
+            let sampler = module.interface.globals.push(sampler);
+            plan.samplers.insert(id, sampler);
+            plan.wholes.insert(sampler, id);
+        } else if matches!(resource.origin, Origin::Member { .. }) && innermost != global.ty {
+            plan.split(module, id, cx);
         }
     }
-    let mut shapes = shapes(globals, cx.types);
-    let aliases = join_aliases(globals, &mut shapes, cx.types);
-    Plan {
-        shapes,
-        samplers,
-        combined,
-        first_sampler,
-        aliases,
-    }
+    let globals = &module.interface.globals;
+    plan.shapes = shapes(globals, cx.types);
+    plan.aliases = join_aliases(globals, &mut plan.shapes, cx.types);
+    plan
+}
+
+/// Whether an index that is no constant leads into the global.
+fn is_indexed(module: &Module, global: GlobalId) -> bool {
+    module.functions.values().any(|function| {
+        let mut insts = function.insts.iter();
+        insts.any(|(id, inst)| {
+            inst.op == Op::ExtractDynamic && function.global_of(id.into()) == Some(global)
+        })
+    })
 }
 
 fn with_innermost(ty: TypeId, innermost: Type, types: &mut Types) -> TypeId {
@@ -115,8 +128,32 @@ impl Plan {
 impl Plan {
     /// The source's global that this one is, or is the sampler of.
     pub(super) fn declared(&self, id: GlobalId) -> GlobalId {
-        let place = id.index().checked_sub(self.first_sampler.index());
-        place.map_or(id, |place| self.combined[place])
+        self.wholes.get(&id).copied().unwrap_or(id)
+    }
+
+    /// In a struct or a constant buffer, DXC binds each element of an array by itself.
+    fn split(&mut self, module: &mut Module, id: GlobalId, cx: &mut Context) {
+        let whole = module.interface.globals[id].clone();
+        let count = count_of(whole.ty, cx.types).filter(|&count| count <= MOST_SPLIT);
+        let Some(count) = count.filter(|_| !is_indexed(module, id)) else {
+            return;
+        };
+        let globals = &mut module.interface.globals;
+        self.elements.insert(id, globals.next_id());
+        for index in 0..count {
+            let mut element = Global {
+                name: (cx.names).intern(&format!("{}.{index}", &cx.names[whole.name])),
+                ty: cx.types.innermost(whole.ty),
+                ..whole.clone()
+            };
+            if let Role::Resource(resource) = &mut element.role
+                && let Some((_, number)) =
+                    resource.register.as_mut().and_then(|it| it.slot.as_mut())
+            {
+                *number = number.saturating_add(index);
+            }
+            self.wholes.insert(globals.push(element), id);
+        }
     }
 
     fn make(&self, copy: &mut Copier, mut old: Value, wants_sampler: bool) -> Value {
@@ -148,7 +185,10 @@ impl Plan {
         let handle = match global {
             Some(global) => {
                 let twin = self.samplers.get(&global).filter(|_| wants_sampler);
-                let global = twin.or(self.aliases.get(&global)).unwrap_or(&global);
+                let mut global = *twin.or(self.aliases.get(&global)).unwrap_or(&global);
+                if let Some((first, place)) = self.elements.get(&global).zip(copy.as_bits(index)) {
+                    (global, index) = (GlobalId(first.0 + place as u32), copy.u32(0));
+                }
                 let varies = match is_non_uniform && index.as_const().is_none() {
                     true => Value::TRUE,
                     false => Value::FALSE,

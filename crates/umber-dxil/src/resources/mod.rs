@@ -111,7 +111,7 @@ pub(crate) fn bind(
         let (space, register) = asked_for(global, resource, cx.types);
         Some(Binding {
             global: plan.declared(id),
-            name: global.name,
+            name: name_of(global, cx.types),
             span: global.span,
             shape,
             id: 0,
@@ -163,6 +163,17 @@ fn rank(id: GlobalId, global: &Global, shape: Shape) -> (u8, GlobalId) {
         _ if shape.kind == Kind::TextureBuffer => (3, id),
         Some(Origin::Member { first }) => (2, first),
         _ => (1, id),
+    }
+}
+
+/// A block without a name of its own goes by that of its type.
+fn name_of(global: &Global, types: &Types) -> Name {
+    match types[global.ty] {
+        Type::Buffer(buffer) if global.name == Name::EMPTY => match types[buffer.block] {
+            Type::Struct(id) => types[id].name,
+            _ => global.name,
+        },
+        _ => global.name,
     }
 }
 

@@ -7,13 +7,14 @@ use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::Context;
 use umber_types::{Global, GlobalId, Interface, Stage, TypeId};
 
-use super::{Class, Kind, Plan, Shape, Traits, count_of, is_heap};
+use super::{Class, Kind, Plan, Shape, Traits, count_of, is_heap, name_of};
 use crate::Options;
 use crate::ops::{DxOp, Native};
 
 const MOST_CONSTANT_BYTES: u32 = 65536;
 const MOST_STRIDE: u32 = 2048;
 const MOST_TEXEL_BITS: u32 = 128;
+const COMPARED_LEVELS: u8 = 8;
 
 /// A choice that all uses of a resource must agree on, and the first use that made it.
 type Choice = Option<(bool, Span)>;
@@ -25,6 +26,8 @@ struct Uses {
     counts_up: Choice,
     compares: Choice,
     has_64_bit_atomics: bool,
+    /// Where a level of detail is asked of a sampler.
+    gives_level: Option<Span>,
 }
 
 struct Survey<'a, 'cx> {
@@ -59,7 +62,10 @@ pub(super) fn run(
     for (id, uses) in uses {
         let global = &interface.globals[id];
         let Some(mut shape) = plan.shapes[id] else {
-            let message = format!("DXIL has no descriptor for `{}`", &cx.names[global.name]);
+            let message = format!(
+                "DXIL has no descriptor for `{}`",
+                &cx.names[name_of(global, cx.types)]
+            );
             cx.diagnostics.error(global.span, message);
             continue;
         };
@@ -67,10 +73,19 @@ pub(super) fn run(
         if let Some((compares, _)) = uses.compares {
             shape.traits.set(Traits::COMPARES, compares);
         }
+        if let Some(span) = uses.gives_level
+            && shape.traits.contains(Traits::COMPARES)
+            && options.model < COMPARED_LEVELS
+        {
+            let message = format!(
+                "a comparison sampler's level of detail needs shader model 6.{COMPARED_LEVELS}"
+            );
+            cx.diagnostics.error(span, message);
+        }
         shape.traits.set(Traits::COUNTER, uses.counts_up.is_some());
         (shape.traits).set(Traits::ATOMICS_64, uses.has_64_bit_atomics);
         if let Some(problem) = problem_with(global, shape, interface, options) {
-            let message = format!("`{}` {problem}", &cx.names[global.name]);
+            let message = format!("`{}` {problem}", &cx.names[name_of(global, cx.types)]);
             cx.diagnostics.error(global.span, message);
         }
         used.push((id, shape));
@@ -152,6 +167,10 @@ impl Survey<'_, '_> {
             AtomicBinOp | AtomicCompareExchange if is_64_bits(native.overload) => {
                 let global = self.global_of(function, operands[0])?;
                 self.uses.entry(global).or_default().has_64_bit_atomics = true;
+            }
+            CalculateLod => {
+                let global = self.global_of(function, operands[1])?;
+                self.uses.entry(global).or_default().gives_level = Some(span);
             }
             op => {
                 let compares = compares(op)?;

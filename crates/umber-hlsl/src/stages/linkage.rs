@@ -3,7 +3,7 @@
 use umber_base::{Diagnostic, List, Name, Span};
 use umber_hir::{ExprKind, Passing, StmtKind};
 use umber_types::{
-    ConstId, Contains, FunctionId, Global, Hint, Op, Prototype, Role, Stage, TypeId,
+    ConstId, Contains, FunctionId, Global, GlobalFlags, Hint, Op, Prototype, Role, Stage, TypeId,
 };
 
 use super::attribute::Key;
@@ -142,27 +142,39 @@ impl Checker<'_> {
     }
 
     /// Any export may be the first of the library that a thread calls, so each starts with the
-    /// initializers of the statics, which must then run only once.
+    /// initializers of the statics, which must then run only once. No memory holds a resource, so
+    /// each function has its own statics of those, and sets them anew.
     fn initialize_once(&mut self) {
+        let (hir, span, ty) = (&mut self.hir, Span::NONE, TypeId::BOOL);
+        let holds_resource = |ty| self.types.contains(ty, Contains::HANDLE);
+        for global in hir.interface.globals.values_mut() {
+            if matches!(global.role, Role::Private(_)) && holds_resource(global.ty) {
+                global.flags |= GlobalFlags::RESTRICT;
+            }
+        }
         if self.initializers.is_empty() {
             return;
         }
-        let (hir, span, ty) = (&mut self.hir, Span::NONE, TypeId::BOOL);
         let role = Role::Private(Some(ConstId::TRUE));
         let pending = Global::new(self.names.intern("initializes"), span, ty, role);
         let pending = ExprKind::Global(hir.interface.globals.push(pending));
-        let [condition, place, value] =
-            [pending, pending, ExprKind::Const(ConstId::FALSE)].map(|it| hir.expr(it, ty, span));
+        for statement in &mut self.initializers {
+            if !matches!(hir.stmts[*statement].kind, StmtKind::Expr(it) if holds_resource(hir.exprs[it].ty))
+            {
+                let once = StmtKind::If {
+                    condition: hir.expr(pending, ty, span),
+                    then: hir.stmt_lists.push(&[*statement]),
+                    otherwise: List::EMPTY,
+                    hint: Hint::None,
+                };
+                *statement = hir.stmt(once, span);
+            }
+        }
+        let [place, value] =
+            [pending, ExprKind::Const(ConstId::FALSE)].map(|it| hir.expr(it, ty, span));
         let clear = hir.expr(ExprKind::Assign { place, value }, ty, span);
         self.initializers
             .push(hir.stmt(StmtKind::Expr(clear), span));
-        let once = StmtKind::If {
-            condition,
-            then: hir.stmt_lists.push(&self.initializers),
-            otherwise: List::EMPTY,
-            hint: Hint::None,
-        };
-        self.initializers = vec![hir.stmt(once, span)];
     }
 
     /// A function that runs the initializers, and then calls `inner`.

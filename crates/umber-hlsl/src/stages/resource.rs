@@ -219,7 +219,11 @@ impl Checker<'_> {
         } else if let TyKind::Record(record) = self.kind(part.ty) {
             let mut fields = self.records[record].fields.clone();
             fields.dedup_by_key(|field| field.member);
-            let name = flat.map_or(name.into(), |index| format!("{name}[{index}]"));
+            let name = match (flat, self.options.target) {
+                (None, _) => name.into(),
+                (Some(index), Target::Dxil) => format!("{name}.{index}"),
+                (Some(index), _) => format!("{name}[{index}]"),
+            };
             let mut next = 0;
             for field in fields {
                 let member = self.types.part(ty, field.member);
