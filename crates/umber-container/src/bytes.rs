@@ -20,6 +20,12 @@ impl fmt::Display for Malformed {
 
 impl std::error::Error for Malformed {}
 
+impl From<umber_bitcode::ReadError> for Malformed {
+    fn from(error: umber_bitcode::ReadError) -> Self {
+        Self(format!("the program's bitcode can't be read: {error}"))
+    }
+}
+
 /// Bytes with the name that a message about them uses.
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Bytes<'a> {

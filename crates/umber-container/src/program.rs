@@ -17,7 +17,7 @@ macro_rules! shader_kinds {
         }
 
         impl ShaderKind {
-            pub fn from_number(number: u32) -> Option<Self> {
+            pub(crate) fn from_number(number: u32) -> Option<Self> {
                 [$(Self::$name,)*].get(number as usize).copied()
             }
         }

@@ -15,6 +15,7 @@ mod options;
 mod package;
 mod parts;
 mod raise;
+mod reflection;
 mod resources;
 mod stages;
 
@@ -23,6 +24,7 @@ use umber_ir::Module;
 use umber_opt::Context;
 use umber_types::{FunctionId, Interface, Stage};
 
+pub use crate::ops::operation_name;
 pub use crate::options::Options;
 pub use crate::resources::{Binding, Class, Kind, Shape, Traits};
 
@@ -48,6 +50,7 @@ pub fn compile(
     umber_opt::reuse_memory(&mut module, cx);
     cx.step("memory", &module)?;
 
+    let usage = reflection::Usage::of(&module, cx.types);
     let mut stages = stages::plan(&mut module, cx, options)?;
     let resources = resources::plan(&mut module, cx);
     raise::run(&mut module, cx, options, &stages, &resources);
@@ -56,7 +59,7 @@ pub fn compile(
 
     legal::check(&module, cx, options)?;
     stages.finish(&module, cx)?;
-    package::write(&module, &resources, &stages, cx, options)
+    package::write(&module, &resources, &stages, &usage, cx, options)
 }
 
 /// The stage that a function is the entry point or the patch function of.

@@ -76,6 +76,11 @@ macro_rules! dx_ops {
     };
 }
 
+/// What a listing calls the operation with that opcode.
+pub fn operation_name(opcode: u64) -> Option<String> {
+    DxOp::from_opcode(opcode.try_into().ok()?).map(|op| format!("{op:?}"))
+}
+
 /// An operation and its overload.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Native {

@@ -12,7 +12,7 @@ use crate::flags::{self, Flags, Needs};
 use crate::library::{self, Export, Symbol, Symbols};
 use crate::resources::{self, HandleWriter};
 use crate::stages::{self, Semantic, shader_kind};
-use crate::{Compiled, Options};
+use crate::{Compiled, Options, reflection};
 
 /// The validator whose rules and layouts are followed is 1 with this minor number.
 const VALIDATOR: u32 = 8;
@@ -72,6 +72,7 @@ pub(crate) fn write(
     module: &Module,
     resources: &resources::Plan,
     stages: &stages::Plan,
+    usage: &reflection::Usage,
     cx: &mut Context,
     options: &Options,
 ) -> Result<Compiled, Reported> {
@@ -111,6 +112,14 @@ pub(crate) fn write(
     let mut parts = vec![(Tag::SFI0, feature_info(flags.bits()).to_le_bytes().into())];
     parts.extend(package.interface_parts(&w.module));
     let bitcode = w.module.write();
+    let source = reflection::Source {
+        interface,
+        types: cx.types,
+        names: cx.names,
+        usage,
+    };
+    let reflected = reflection::bitcode(w.module, &bindings, source);
+    parts.push((Tag::STAT, package.program(&reflected)));
     parts.push((Tag::HASH, ShaderHash::of(&bitcode).to_part().into()));
     parts.push((Tag::DXIL, package.program(&bitcode)));
     let parts: Vec<_> = parts.iter().map(|(tag, data)| (*tag, &data[..])).collect();

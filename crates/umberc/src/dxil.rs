@@ -172,6 +172,11 @@ fn cut_outputs(settings: &Settings, whole: &[u8]) -> Result<Vec<Output>, String>
         &reflection,
     );
     cut(OutputKind::Hash, &paths.hash, Tag::HASH, &hash);
+    if paths.disassembly.is_some() || !paths.names_code() && has(Tag::DXIL) {
+        let text = crate::container::disassemble(whole).map_err(malformed)?;
+        let path = paths.disassembly.as_deref();
+        outputs.push(Output::of(OutputKind::Disassembly, path, text));
+    }
     if let (Some(path), Some(variable)) = (&paths.header, &settings.header_variable) {
         let text = formats::header(variable, &module);
         outputs.push(Output::of(OutputKind::Header, Some(path), text));

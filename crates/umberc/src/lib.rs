@@ -34,6 +34,7 @@
 //! | compile many shaders that share headers, on many threads | a [`Compiler`] |
 //! | take sources from elsewhere than the disk | [`Job::with_source`], [`MemoryFiles`], [`Files`], [`Resolver`] |
 //! | learn a shader's bindings and layouts | [`Job::with_reflection`] |
+//! | read DXIL that is already compiled, as Direct3D does | [`container`] |
 //! | show errors in an editor | [`Report::diagnostics`] |
 //! | compile in a `build.rs` | [`Report::cargo_directives`] |
 //! | compile sources that you don't trust | [`Job::confine_includes`] |
@@ -49,6 +50,7 @@ pub mod bulk;
 mod cache;
 mod compiler;
 mod constexpr;
+pub mod container;
 mod diagnostic;
 mod dxc;
 mod dxil;

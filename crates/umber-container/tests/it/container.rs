@@ -56,3 +56,20 @@ fn a_changed_byte_is_noticed() {
         }
     }
 }
+
+/// Two root signatures, with the digests that DXC gives them. The padding of the first fits in its
+/// last block, and that of the second just doesn't.
+#[test]
+fn the_digest_is_the_one_that_the_runtime_checks() {
+    let empty = [2, 0, 24, 0, 24, 0];
+    let three_buffers = [
+        2, 3, 24, 0, 96, 0, 2, 0, 60, 2, 0, 72, 2, 0, 84, 0, 0, 0, 1, 0, 0, 2, 0, 0,
+    ];
+    for (words, digest) in [
+        (&empty[..], 0xcb82187939dbc18393dc7e325b086331_u128),
+        (&three_buffers, 0x06fc64a8de83bb2c65788e5d8e455f4d),
+    ] {
+        let part: Vec<u8> = words.iter().copied().flat_map(u32::to_le_bytes).collect();
+        assert_eq!(build(&[(Tag::RTS0, &part)])[4..20], digest.to_be_bytes());
+    }
+}

@@ -1,6 +1,7 @@
 //! Tests of the `umber` command, as its users run it.
 
 mod cli;
+mod container;
 mod examples;
 mod expansions;
 mod interface;
