@@ -4,7 +4,7 @@
 use std::borrow::Borrow;
 use std::path::PathBuf;
 
-use umber_base::{Diagnostics, Reported, Span};
+use umber_base::{Code, Diagnostics, Reported, Span};
 use umber_container::{Container, Malformed, Tag};
 use umber_dxil::Compiled;
 use umber_hlsl::Target;
@@ -95,7 +95,12 @@ impl Compilation<'_> {
             let earlier = std::mem::take(&mut self.diagnostics);
             let compiled = self.compile_dxil(&hir, &options);
             let said: Diagnostics = std::mem::replace(&mut self.diagnostics, earlier);
-            if compiled.is_ok() {
+            // No model has other limits.
+            let is_past_limit = said
+                .as_slice()
+                .iter()
+                .any(|it| it.code == Some(Code::Limit));
+            if compiled.is_ok() || is_past_limit {
                 said.into_vec()
                     .into_iter()
                     .for_each(|it| _ = self.diagnostics.report(it));
@@ -108,7 +113,7 @@ impl Compilation<'_> {
 
     fn compile_dxil(
         &mut self,
-        hir: impl Borrow<umber_hir::Module>,
+        hir: impl Borrow<umber_hir::Module> + Send,
         options: &umber_dxil::Options,
     ) -> Result<Compiled, Reported> {
         self.lower_for(hir, |module, cx, sources, _| {

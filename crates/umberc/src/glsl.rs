@@ -201,23 +201,16 @@ impl Compilation<'_> {
             discard_demotes: self.spirv.environment.version() >= umber_spirv::Version::V1_6,
             ..glsl.options
         };
-        let shader = umber_glsl::check(
-            &tokens,
-            &mut self.names,
-            &mut self.types,
-            &mut self.diagnostics,
-            options,
-            &mut Constexpr::new(self.settings.constexpr),
-        )?;
-        if !options.vulkan {
-            umber_hir::warn_of_unwritten(
-                &shader.module,
-                &self.types,
-                &self.names,
-                &mut self.diagnostics,
-            );
-        }
-        Ok(shader)
+        let (names, types, diagnostics) = (&mut self.names, &mut self.types, &mut self.diagnostics);
+        let budget = self.settings.constexpr;
+        crate::stack::with_room(|| {
+            let evaluator = &mut Constexpr::new(budget);
+            let shader = umber_glsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
+            if !options.vulkan {
+                umber_hir::warn_of_unwritten(&shader.module, types, names, diagnostics);
+            }
+            Ok(shader)
+        })
     }
 
     fn stage(

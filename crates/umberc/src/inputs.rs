@@ -265,6 +265,9 @@ impl<'a> Inputs<'a> {
             .into_iter()
             .chain(folders)
             .map(|folder| folder.join(&name));
+        // A way out and back in would tell whether the folders on it exist.
+        let is_confined = self.settings.include_bounds.is_some();
+        let candidates = candidates.map(|path| if is_confined { normalized(&path) } else { path });
         for path in candidates.clone() {
             if let Some(file) = self.try_path(path)? {
                 return Ok(Some(file));

@@ -70,6 +70,7 @@ mod provide;
 pub mod reflect;
 mod render;
 mod report;
+mod stack;
 #[cfg(feature = "cli")]
 #[doc(hidden)]
 pub mod structured;

@@ -14,6 +14,7 @@ use crate::constexpr::Constexpr;
 use crate::inputs::{Inputs, Provider};
 use crate::job::{Goal, Settings};
 use crate::reflect::{self, Placed, Reflection};
+use crate::stack::with_room;
 use crate::trace::Trace;
 use crate::{Output, OutputKind, Report, dxc, dxil, files, formats, predefined, render};
 
@@ -111,7 +112,11 @@ impl<'a> Compilation<'a> {
                     return Err(self.fail(no_stage(&settings.input)));
                 }
                 if settings.is_for_dxil() {
+                    let declared = settings.reflects().then(|| hir.interface.clone());
                     let compiled = self.generate_dxil(hir)?;
+                    if let Some(interface) = declared {
+                        self.reflect(&Placed::of_dxil(interface, &compiled.bindings))?;
+                    }
                     self.dxil_outputs(&compiled.container)?
                 } else {
                     let module = self.generate(hir)?;
@@ -191,9 +196,13 @@ impl<'a> Compilation<'a> {
             diagnostics,
             ..
         } = self;
-        let evaluator = &mut Constexpr::new(self.settings.constexpr);
-        let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
-        umber_hir::warn_of_unwritten(&hir, types, names, diagnostics);
+        let budget = self.settings.constexpr;
+        let hir = with_room(|| {
+            let evaluator = &mut Constexpr::new(budget);
+            let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
+            umber_hir::warn_of_unwritten(&hir, types, names, diagnostics);
+            Ok(hir)
+        })?;
         self.trace.finished("parse and check");
         Ok(hir)
     }
@@ -210,15 +219,16 @@ impl<'a> Compilation<'a> {
     }
 
     /// Lowers the module, and hands it to a target.
-    pub fn lower_for<T>(
+    pub fn lower_for<T: Send>(
         &mut self,
-        hir: impl Borrow<umber_hir::Module>,
+        hir: impl Borrow<umber_hir::Module> + Send,
         target: impl FnOnce(
             umber_ir::Module,
             &mut umber_opt::Context,
             &Sources,
             &umber_spirv::Options,
-        ) -> Result<T, Reported>,
+        ) -> Result<T, Reported>
+        + Send,
     ) -> Result<T, Reported> {
         let Self {
             settings,
@@ -226,24 +236,28 @@ impl<'a> Compilation<'a> {
             types,
             diagnostics,
             trace,
+            sources,
+            spirv,
             ..
         } = self;
-        let module = umber_lower::lower(hir.borrow(), types, Folding::EXACT, diagnostics)?;
-        drop(hir);
-        diagnostics.phase = Some(Code::Target);
-        let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
-            trace.finished(step);
-            if settings.prints_ir {
-                let text = umber_ir::text::print(module, types, names);
-                _ = writeln!(trace.text, "// after {step}\n{text}");
-            }
-        };
-        let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
-        cx.observer = Some(&mut observer);
-        cx.step("lower", &module)?;
-        let written = target(module, &mut cx, &self.sources, &self.spirv)?;
-        trace.finished("write");
-        Ok(written)
+        with_room(|| {
+            let module = umber_lower::lower(hir.borrow(), types, Folding::EXACT, diagnostics)?;
+            drop(hir);
+            diagnostics.phase = Some(Code::Target);
+            let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
+                trace.finished(step);
+                if settings.prints_ir {
+                    let text = umber_ir::text::print(module, types, names);
+                    _ = writeln!(trace.text, "// after {step}\n{text}");
+                }
+            };
+            let mut cx = umber_opt::Context::new(types, names, diagnostics, settings.optimizer);
+            cx.observer = Some(&mut observer);
+            cx.step("lower", &module)?;
+            let written = target(module, &mut cx, sources, spirv)?;
+            trace.finished("write");
+            Ok(written)
+        })
     }
 
     pub fn reflect(&mut self, placed: &Placed) -> Result<(), Reported> {
@@ -313,6 +327,7 @@ impl<'a> Compilation<'a> {
             .warnings
             .apply(&mut diagnostics, &self.pragmas, &self.sources);
         let is_clean = diagnostics.iter().all(|d| d.severity != Severity::Error);
+        render::cut_short(&mut diagnostics, self.settings.messages);
         (is_clean, diagnostics)
     }
 

@@ -7,9 +7,11 @@ use std::fmt::Write;
 
 use annotate_snippets::renderer::{AnsiColor, Style};
 use annotate_snippets::{AnnotationKind, Group, Level, Renderer, Snippet};
-use umber_base::{Diagnostic, Location, Names, Severity, Sources, Span, limits};
+use umber_base::{Code, Diagnostic, Location, Names, Severity, Sources, Span, limits};
 
 use crate::diagnostic::{self, INCLUDED_HERE};
+
+const MOST_WARNINGS: usize = 1000;
 
 /// Of a longer line, only this many bytes before the place are shown.
 const LINE_REACH: usize = 400;
@@ -50,6 +52,30 @@ impl Label {
     }
 }
 
+fn error_limit(options: MessageOptions) -> usize {
+    options.error_limit.map_or(limits::ERRORS, usize::from)
+}
+
+/// Drops all after the last error that is shown, and the warnings past [`MOST_WARNINGS`].
+pub(crate) fn cut_short(diagnostics: &mut Vec<Diagnostic>, options: MessageOptions) {
+    let (mut errors, mut warnings) = (0, 0);
+    diagnostics.retain(|diagnostic| match diagnostic.severity {
+        _ if errors == error_limit(options) => false,
+        Severity::Error => {
+            errors += 1;
+            true
+        }
+        Severity::Warning => {
+            warnings += 1;
+            warnings <= MOST_WARNINGS
+        }
+    });
+    if warnings > MOST_WARNINGS && errors < error_limit(options) {
+        let message = format!("{} more warnings are not shown", warnings - MOST_WARNINGS);
+        diagnostics.push(Diagnostic::warning("", Span::NONE, message).with_code(Code::Limit));
+    }
+}
+
 pub(crate) fn render(
     diagnostics: &[Diagnostic],
     sources: &Sources,
@@ -62,7 +88,7 @@ pub(crate) fn render(
         options,
         text: String::new(),
     };
-    let limit = options.error_limit.map_or(limits::ERRORS, usize::from);
+    let limit = error_limit(options);
     let mut errors = 0;
     for diagnostic in diagnostics {
         printer.diagnostic(diagnostic);

@@ -359,6 +359,13 @@ impl Checker<'_> {
         if self.types.facts(lowered).depth > umber_base::limits::NESTING_DEPTH {
             return Err(self.past_limit(span, "this type is nested too deeply"));
         }
+        if self.types.facts(lowered).scalars == u32::MAX {
+            let message = format!(
+                "this type is too large: the limit is {} scalars",
+                u32::MAX - 1
+            );
+            return Err(self.past_limit(span, message));
+        }
         Ok(())
     }
 

@@ -39,7 +39,7 @@ pub(crate) fn describe(
         numbers: FxHashMap::default(),
     };
     let is_spirv = placed.target == Target::Spirv;
-    let globals = resource_globals(&placed.interface, types);
+    let globals = resource_globals(placed, types);
     let resource = |&id: &GlobalId| describer.resource(id);
     let mut resources: Vec<_> = globals.iter().map(resource).collect();
     let entries = placed.interface.entry_points.iter();
@@ -51,6 +51,13 @@ pub(crate) fn describe(
     let mut structs = Vec::new();
     while let Some(&(ty, rule)) = describer.numbered.get(structs.len()) {
         structs.push(describer.record(ty, rule));
+    }
+    for resource in &resources {
+        if let Some(Type::Struct(block)) = resource.contents
+            && structs[block].name.is_empty()
+        {
+            structs[block].name.clone_from(&resource.name);
+        }
     }
     let mut budget = gl::MOST_VARIABLES;
     for (resource, &id) in resources.iter_mut().zip(&globals) {
@@ -85,7 +92,8 @@ fn origin(global: &Global) -> Option<Origin> {
 }
 
 /// Each resource but an array that was split into elements, and a sampler that joined its texture.
-fn resource_globals(interface: &inner::Interface, types: &Types) -> Vec<GlobalId> {
+fn resource_globals(placed: &Placed, types: &Types) -> Vec<GlobalId> {
+    let (interface, target) = (&placed.interface, placed.target);
     let array_of = |global| match origin(global) {
         Some(Origin::Element { array, .. }) => Some(array),
         _ => None,
@@ -97,7 +105,9 @@ fn resource_globals(interface: &inner::Interface, types: &Types) -> Vec<GlobalId
             inner::Type::Sampler { .. }
         );
         let resource = global.role.resource();
-        resource.is_some_and(|it| !(it.combined && is_sampler)) && !split.contains(id)
+        // Direct3D binds a heap as a whole, and to no register.
+        let is_direct = target == Target::Dxil && matches!(origin(global), Some(Origin::Heap(_)));
+        resource.is_some_and(|it| !(it.combined && is_sampler)) && !is_direct && !split.contains(id)
     };
     let mut listed: Vec<_> = interface.globals.iter().filter(is_listed).collect();
     listed.sort_by_key(|&(id, global)| array_of(global).unwrap_or(id));

@@ -143,7 +143,8 @@ pub struct Resource {
     pub binding: Option<Binding>,
     /// Where a structured buffer's counter is in Vulkan.
     pub counter_binding: Option<Binding>,
-    /// Where it is in Direct3D. Only a used resource has one.
+    /// Where it is in Direct3D. Only a used resource has one, and in a library only if the source
+    /// gave it.
     pub register: Option<Register>,
     /// Where the sampler of a combined image and sampler is in Direct3D.
     pub sampler_register: Option<Register>,

@@ -26,6 +26,41 @@ pub(crate) struct Slots {
 }
 
 impl Placed {
+    /// `interface` is as it was declared.
+    pub fn of_dxil(interface: Interface, bindings: &[umber_dxil::Binding]) -> Self {
+        // A signature keeps each element.
+        let varyings = interface
+            .globals
+            .iter()
+            .filter(|it| it.1.role.varying().is_some());
+        let used = Slots {
+            is_used: true,
+            ..Slots::default()
+        };
+        let mut slots: FxHashMap<_, _> = varyings.map(|(id, _)| (id, used)).collect();
+        let mut bindings: Vec<_> = bindings.iter().collect();
+        bindings.sort_by_key(|it| it.shape.class);
+        for binding in bindings {
+            let own = slots.entry(binding.global).or_insert(used);
+            let register = binding.register.map(|number| Register {
+                class: binding.shape.class.letter(),
+                number,
+                space: binding.space.unwrap_or(0),
+            });
+            // Samplers are the last class.
+            match own.register {
+                Some(_) => own.sampler_register = register,
+                None => own.register = register,
+            }
+            own.has_counter |= binding.shape.traits.contains(umber_dxil::Traits::COUNTER);
+        }
+        Self {
+            target: Target::Dxil,
+            interface,
+            slots,
+        }
+    }
+
     pub fn of_spirv(placed: umber_spirv::Placed) -> Self {
         let mut slots = FxHashMap::<GlobalId, Slots>::default();
         for (id, global) in placed.interface.globals.iter() {

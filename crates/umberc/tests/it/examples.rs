@@ -10,7 +10,8 @@ fn each_example_compiles_as_its_comment_says() {
     let root = tempfile::tempdir().unwrap();
     fs::create_dir(root.path().join("examples")).unwrap();
     let mut count = 0;
-    for entry in fs::read_dir(examples).unwrap().map(Result::unwrap) {
+    let entries = fs::read_dir(examples).unwrap().map(Result::unwrap);
+    for entry in entries.filter(|entry| entry.path().is_file()) {
         let source = fs::read_to_string(entry.path()).unwrap();
         fs::write(
             root.path().join("examples").join(entry.file_name()),

@@ -1,0 +1,4 @@
+cbuffer Sky {
+    float3 zenith;
+    float haze;
+};
