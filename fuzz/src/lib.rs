@@ -1,8 +1,16 @@
 //! What each fuzz target does with an input. None may panic or hang, or fail without saying why.
-//! None reads or writes a file. Each gives the SPIR-V modules that came of it.
+//! None reads or writes a file. Each gives the modules that came of it.
 //!
 //! This crate is internal to umber and has no stable interface.
 
+/// The reader of job files is part of the binary, which nothing can link to.
+#[allow(dead_code)]
+#[path = "../../crates/umberc/src/bin/umber/batch"]
+mod batch {
+    pub mod list;
+    pub mod options;
+    mod shadermake;
+}
 #[cfg(test)]
 mod mutation;
 
@@ -29,11 +37,19 @@ fn run(job: Job, source: &[u8]) -> Report {
 
 /// The length of the source decides whether it is optimized, so that each input has one outcome.
 fn compile(job: Builder, source: &[u8]) -> Modules {
-    let job = job.dxc_args(FEW_STEPS).optimize(source.len() % 4 != 0);
+    let job = job
+        .dxc_args(FEW_STEPS)
+        .optimize(!source.len().is_multiple_of(4));
     let run = |job: Builder| Some(run(job.finish().ok()?, source));
     let spirv = run(job.clone().environment("vulkan1.3"));
-    run(job.target(Target::Dxil));
-    Vec::from_iter(spirv.as_ref().and_then(Report::module).map(Vec::from))
+    let reports = [spirv, run(job.target(Target::Dxil))];
+    Vec::from_iter(
+        reports
+            .iter()
+            .flatten()
+            .filter_map(Report::module)
+            .map(Vec::from),
+    )
 }
 
 /// The first `-T` and `-E` in the source count, as in the comments that open the examples.
@@ -94,6 +110,22 @@ pub fn arguments(text: &[u8]) -> Modules {
     }
     for job in Job::from_glslc_args(words()).into_iter().flatten() {
         run(job, GLSL.as_bytes());
+    }
+    Modules::new()
+}
+
+/// As a list of command lines and as ShaderMake's, up to the command lines of the first jobs.
+pub fn job_file(text: &[u8]) -> Modules {
+    for name in ["jobs.txt", "jobs.cfg"] {
+        let matches = batch::options::command().get_matches_from(["batch", name, "-DA"]);
+        let options = &batch::options::Options::new(&matches).expect("no option is wrong");
+        let text = String::from_utf8_lossy(text).into();
+        let list = batch::list::List { options, text };
+        let first = list
+            .entries()
+            .take(100)
+            .map(|it| (it.label(), it.command(options)));
+        assert_eq!(first.count() as u64, list.count().min(100));
     }
     Modules::new()
 }

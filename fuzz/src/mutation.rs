@@ -121,7 +121,10 @@ fn check(name: &str, target: fn(&[u8]) -> Modules, mutants: u64) {
                 mutate(&mut mutant, &seeds[rng.usize(..seeds.len())], &mut rng);
             }
             let input = mutant.concat();
-            let validate = |module: &Vec<u8>| umber_testkit::validate(module, "vulkan1.3");
+            let validate = |module: &Vec<u8>| match module.starts_with(b"DXBC") {
+                true => umber_testkit::validate_dxil(module),
+                false => umber_testkit::validate(module, "vulkan1.3"),
+            };
             match panic::catch_unwind(|| target(&input).iter().map(validate).count()) {
                 Ok(modules) => compiled += modules,
                 Err(_) => {
@@ -136,18 +139,18 @@ fn check(name: &str, target: fn(&[u8]) -> Modules, mutants: u64) {
         }
     }
     assert!(failed.is_empty(), "these inputs fail: {failed:#?}");
-    let reaches_writer = compiled > seeds.len() || !name.ends_with("lsl");
+    let reaches_writer = compiled > 2 * seeds.len() || !name.ends_with("lsl");
     assert!(reaches_writer, "only {compiled} mutants compile");
 }
 
 #[test]
 fn hlsl() {
-    check("hlsl", crate::hlsl, 40);
+    check("hlsl", crate::hlsl, 100);
 }
 
 #[test]
 fn glsl() {
-    check("glsl", crate::glsl, 60);
+    check("glsl", crate::glsl, 150);
 }
 
 #[test]
@@ -163,4 +166,9 @@ fn root_signature() {
 #[test]
 fn arguments() {
     check("arguments", crate::arguments, 100);
+}
+
+#[test]
+fn job_file() {
+    check("job_file", crate::job_file, 1000);
 }

@@ -22,7 +22,8 @@ fn rust_files(path: PathBuf) -> Vec<PathBuf> {
 #[track_caller]
 fn check(rule: &str, holds: impl Fn(&str) -> bool) {
     let crates = Path::new(env!("CARGO_MANIFEST_DIR")).parent().unwrap();
-    let mut files = rust_files(crates.into());
+    let folders = [".", "../examples", "../fuzz"].map(|name| crates.join(name));
+    let mut files: Vec<_> = folders.into_iter().flat_map(rust_files).collect();
     assert!(
         !files.is_empty(),
         "there are no Rust files in {}",
