@@ -172,6 +172,12 @@ impl Preprocessor<'_> {
         if !self.charge(if is_repeated { cost } else { 0 }, included_at) {
             return;
         }
+        if !is_repeated {
+            // Comments and false branches make text about this many bytes for each token.
+            self.expected_tokens += file.source.text().len() / 6;
+            let tokens = &mut self.output.tokens;
+            tokens.reserve(self.expected_tokens.saturating_sub(tokens.len()));
+        }
         let cursor = Cursor {
             file: id,
             base,

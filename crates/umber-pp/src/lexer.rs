@@ -131,7 +131,13 @@ fn spliced_token_at(text: &str, start: usize) -> (TokenKind, Cow<'_, str>, usize
     /// How far past a token's end the lexer looks.
     const LOOK_AHEAD: usize = 4;
     let (kind, end) = token_at(text, start);
-    let near = &text.as_bytes()[start..text.len().min(end + LOOK_AHEAD)];
+    // Nothing after its closing quote changes a string, and a macro has many before splices.
+    let reach = if kind == TokenKind::String {
+        0
+    } else {
+        LOOK_AHEAD
+    };
+    let near = &text.as_bytes()[start..text.len().min(end + reach)];
     if !near.contains(&b'\\') {
         return (kind, text[start..end].into(), end);
     }

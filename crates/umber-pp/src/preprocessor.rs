@@ -54,6 +54,8 @@ pub(crate) struct Preprocessor<'a> {
     pub suspended: Vec<Cursor>,
     pub known_files: FxHashMap<*const ScannedFile, KnownFile>,
     pub inclusions: usize,
+    /// A guess from the sizes of the files so far, which saves the output from growing in small steps.
+    pub expected_tokens: usize,
 
     pub macros: Macros,
     /// The next token is the last.
@@ -103,6 +105,7 @@ impl<'a> Preprocessor<'a> {
             suspended: Vec::new(),
             known_files: FxHashMap::default(),
             inclusions: 0,
+            expected_tokens: 0,
             pending: Vec::new(),
             expansions: Vec::new(),
             arguments: Vec::new(),

@@ -108,7 +108,10 @@ impl<'a> Checker<'a> {
             names,
             types,
             diagnostics,
-            hir: hir::Module::default(),
+            hir: hir::Module {
+                exprs: Vec::with_capacity(ast.exprs.len() * 3 / 2).into(),
+                ..hir::Module::default()
+            },
             frame: Frame::new(ScopeId::GLOBAL, 0),
             records: IdVec::default(),
             enums: IdVec::default(),

@@ -51,6 +51,8 @@ pub fn parse(
         in_template_head: false,
         method_bodies: Vec::new(),
     };
+    // The largest table would otherwise be copied each time that it doubles.
+    parser.ast.exprs = Vec::with_capacity(tokens.len() / 2).into();
     parser.seek(0);
     parser.translation_unit();
     parser.ast

@@ -1,6 +1,8 @@
 //! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
 
 mod batch;
+#[cfg(target_os = "linux")]
+mod heap;
 mod help;
 mod messages;
 mod progress;
