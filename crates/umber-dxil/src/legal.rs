@@ -3,13 +3,15 @@
 use std::ops::Range;
 
 use rustc_hash::FxHashSet;
-use umber_base::Reported;
+use umber_base::{Reported, Span};
 use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::Context;
-use umber_types::{GlobalId, Op, Role, Scalar, Stage, Types};
+use umber_types::{FunctionId, GlobalId, Op, Role, Scalar, Stage, Types};
 
 use crate::Options;
+use crate::flags::stages_of;
 use crate::ops::{DxOp, Native, UNUSED};
+use crate::stages::shader_kind;
 
 /// The first model with any texel offset, and with sampling of integers.
 pub(crate) const ADVANCED_TEXTURES: u8 = 7;
@@ -35,6 +37,7 @@ pub(crate) fn check(module: &Module, cx: &mut Context, options: &Options) -> Res
             ))
         };
         let found = function.insts.ids().find_map(problem);
+        let found = found.or_else(|| lacks_quads(module, id, cx.types));
         if let Some((span, message)) = found.or_else(|| endless_loop(function)) {
             cx.diagnostics.error(span, message);
         }
@@ -98,12 +101,35 @@ fn problem(
                 stage.name()
             ))
         }
+        Some(stage) if stages_of(op) >> shader_kind(stage) as u32 & 1 == 0 => Some(format!(
+            "this takes DXIL's `{op:?}`, which a {} shader lacks",
+            stage.name()
+        )),
         _ => needs("this", op.row().model, model),
     }
 }
 
+/// Derivatives in a workgroup take runs of four threads along a line, or else squares of them.
+fn lacks_quads(module: &Module, id: FunctionId, types: &Types) -> Option<(Span, String)> {
+    let entry = (module.interface.entry_points.iter()).find(|entry| entry.function == id)?;
+    let [x, y, z] = entry
+        .threads?
+        .map(|count| types.default_bits(count).unwrap_or(1));
+    let has_quads = match (y, z) {
+        (1, 1) => x.is_multiple_of(4),
+        _ => x.is_multiple_of(2) && y.is_multiple_of(2),
+    };
+    let mut insts = module.functions[id].insts.values();
+    let derivative = insts.find(|inst| !has_quads && inst.op == Op::NativeDerivative)?;
+    let message = format!(
+        "this takes derivatives, so the group must be a line of a multiple of 4 threads or be \
+         even along x and y, but is {x} by {y} by {z}"
+    );
+    Some((derivative.span, message))
+}
+
 /// Each outermost loop must have a way out.
-fn endless_loop(function: &Function) -> Option<(umber_base::Span, String)> {
+fn endless_loop(function: &Function) -> Option<(Span, String)> {
     let mut id = InstId(0);
     while let Some(inst) = function.insts.get(id) {
         if inst.op != Op::Loop {

@@ -41,7 +41,9 @@ pub struct Options {
     pub entry: Option<String>,
     pub roots: Roots,
     pub packing: Packing,
-    /// The rules of Direct3D that DXC doesn't enforce for SPIR-V give warnings, not errors.
+    /// `-Gec`.
+    pub direct3d9: bool,
+    /// The rules of Direct3D that DXC doesn't enforce for this target give warnings, not errors.
     pub lenient: bool,
     /// `-exports`. If there are any, a DXIL library offers just these.
     pub exports: Vec<Export>,

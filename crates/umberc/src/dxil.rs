@@ -9,6 +9,7 @@ use umber_container::{Container, Malformed, Tag};
 use umber_dxil::Compiled;
 use umber_hlsl::Target;
 use umber_rootsig::Scope;
+use umber_types::{GlobalFlags, Interface, Role};
 
 use crate::job::{Goal, Settings};
 use crate::pipeline::Compilation;
@@ -28,6 +29,13 @@ pub(crate) struct DxilSettings {
     pub stripped: Vec<Tag>,
     /// The root signature takes the module's place.
     pub extracts_root_signature: bool,
+    /// The containers whose root signatures the module is given, and only checked against.
+    pub root_signature: Option<PathBuf>,
+    pub verified_root_signature: Option<PathBuf>,
+    /// The file whose bytes the module carries along.
+    pub private_data: Option<PathBuf>,
+    /// The semantics of the outputs that count as `precise`.
+    pub precise_outputs: Vec<String>,
     /// For GLSL. Without it, the first model that can hold the shader.
     pub model: Option<u8>,
 }
@@ -39,6 +47,8 @@ pub(crate) enum Input {
     Shader,
     /// Just a macro that holds a root signature.
     RootSignature,
+    /// A container that is compiled already.
+    Container,
 }
 
 impl Settings {
@@ -61,7 +71,11 @@ impl Settings {
 }
 
 impl Compilation<'_> {
-    pub(crate) fn generate_dxil(&mut self, hir: umber_hir::Module) -> Result<Compiled, Reported> {
+    pub(crate) fn generate_dxil(
+        &mut self,
+        mut hir: umber_hir::Module,
+    ) -> Result<Compiled, Reported> {
+        self.mark_precise_outputs(&mut hir.interface);
         let (settings, interface) = (self.settings, &hir.interface);
         let is_one_shader = matches!(&interface.entry_points[..], [only] if !only.stage.traces_rays())
             && interface.exports.is_empty()
@@ -111,6 +125,23 @@ impl Compilation<'_> {
         self.compile_dxil(hir, &options)
     }
 
+    fn mark_precise_outputs(&self, interface: &mut Interface) {
+        for semantic in &self.settings.dxil.precise_outputs {
+            for global in interface.globals.values_mut() {
+                let Role::Output(varying) = &global.role else {
+                    continue;
+                };
+                let name = &self.names[varying.semantic];
+                let numbered = format!("{name}{}", varying.semantic_index);
+                if semantic.eq_ignore_ascii_case(&numbered)
+                    || varying.semantic_index == 0 && semantic.eq_ignore_ascii_case(name)
+                {
+                    global.flags |= GlobalFlags::PRECISE;
+                }
+            }
+        }
+    }
+
     fn compile_dxil(
         &mut self,
         hir: impl Borrow<umber_hir::Module> + Send,
@@ -121,8 +152,22 @@ impl Compilation<'_> {
         })
     }
 
+    /// The outputs of a job whose input is a root signature or a container.
+    pub(crate) fn outputs_without_shader(&mut self) -> Result<Vec<Output>, Reported> {
+        let container = match self.settings.dxil.input {
+            Input::RootSignature => self.compile_root_signature()?,
+            _ => self.read_binary(&self.settings.input)?,
+        };
+        let outputs = self.dxil_outputs(container)?;
+        Ok(if self.settings.goal == Goal::Check {
+            Vec::new()
+        } else {
+            outputs
+        })
+    }
+
     /// The container of a `rootsig_1_x` profile.
-    pub(crate) fn compile_root_signature(&mut self) -> Result<Vec<u8>, Reported> {
+    fn compile_root_signature(&mut self) -> Result<Vec<u8>, Reported> {
         let source = self.preprocess_file(&self.settings.input)?;
         let Some(tokens) = &source.last_macro else {
             let name = self.settings.root_signature_macro().unwrap_or_default();
@@ -136,8 +181,9 @@ impl Compilation<'_> {
     }
 
     /// The outputs that the job asks for, of a container that still has all its parts.
-    pub(crate) fn dxil_outputs(&mut self, whole: &[u8]) -> Result<Vec<Output>, Reported> {
-        cut_outputs(self.settings, whole).map_err(|message| self.fail(message))
+    pub(crate) fn dxil_outputs(&mut self, whole: Vec<u8>) -> Result<Vec<Output>, Reported> {
+        let whole = self.rework(whole)?;
+        cut_outputs(self.settings, &whole).map_err(|message| self.fail(message))
     }
 }
 
@@ -177,10 +223,17 @@ fn cut_outputs(settings: &Settings, whole: &[u8]) -> Result<Vec<Output>, String>
         &reflection,
     );
     cut(OutputKind::Hash, &paths.hash, Tag::HASH, &hash);
-    if paths.disassembly.is_some() || !paths.names_code() && has(Tag::DXIL) {
+    let has_other_purpose = paths.private_data.is_some() || dxil.verified_root_signature.is_some();
+    if paths.disassembly.is_some() || !(paths.names_code() || has_other_purpose) && has(Tag::DXIL) {
         let text = crate::container::disassemble(whole).map_err(malformed)?;
         let path = paths.disassembly.as_deref();
         outputs.push(Output::of(OutputKind::Disassembly, path, text));
+    }
+    if let Some(path) = &paths.private_data {
+        let data = container
+            .part(Tag::PRIV)
+            .ok_or("there is no private data")?;
+        outputs.push(Output::of(OutputKind::PrivateData, Some(path), data));
     }
     if let (Some(path), Some(variable)) = (&paths.header, &settings.header_variable) {
         let text = formats::header(variable, &module);

@@ -123,6 +123,21 @@ impl<'a> Inputs<'a> {
         file
     }
 
+    /// A file that is no text: the input of `-dumpbin`, or a part for a container.
+    pub fn binary(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let mut bytes = Vec::new();
+        match (&self.settings.source, &mut self.provider) {
+            (Some(source), _) if path == self.settings.input => bytes.extend_from_slice(source),
+            (_, Provider::Files(store)) => bytes.extend_from_slice(&store.read(path)?),
+            _ => {
+                let (_, size, file) = open(path)?;
+                files::read_bytes(file, size, &mut bytes)?;
+            }
+        }
+        self.read.push(path.into());
+        Ok(bytes)
+    }
+
     fn standard_input(&mut self) -> io::Result<Arc<ScannedFile>> {
         files::read_bytes(io::stdin(), 0, &mut self.buffer)?;
         self.read.push("<stdin>".into());

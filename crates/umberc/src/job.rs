@@ -46,6 +46,7 @@ pub(crate) struct OutputPaths {
     pub root_signature: Option<PathBuf>,
     pub container_reflection: Option<PathBuf>,
     pub hash: Option<PathBuf>,
+    pub private_data: Option<PathBuf>,
 }
 
 impl OutputPaths {

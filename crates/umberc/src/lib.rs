@@ -70,6 +70,7 @@ mod provide;
 pub mod reflect;
 mod render;
 mod report;
+mod rework;
 mod stack;
 #[cfg(feature = "cli")]
 #[doc(hidden)]

@@ -88,12 +88,8 @@ impl<'a> Compilation<'a> {
                     text,
                 )]
             }
-            Goal::Check if settings.dxil.input == dxil::Input::RootSignature => {
-                self.compile_root_signature().map(|_| Vec::new())?
-            }
-            Goal::Compile if settings.dxil.input == dxil::Input::RootSignature => {
-                let container = self.compile_root_signature()?;
-                self.dxil_outputs(&container)?
+            Goal::Compile | Goal::Check if settings.dxil.input != dxil::Input::Shader => {
+                self.outputs_without_shader()?
             }
             Goal::Check => {
                 let hir = self.check()?;
@@ -117,7 +113,7 @@ impl<'a> Compilation<'a> {
                     if let Some(interface) = declared {
                         self.reflect(&Placed::of_dxil(interface, &compiled.bindings))?;
                     }
-                    self.dxil_outputs(&compiled.container)?
+                    self.dxil_outputs(compiled.container)?
                 } else {
                     let module = self.generate(hir)?;
                     self.code_outputs(&module)?

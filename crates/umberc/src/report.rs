@@ -121,6 +121,8 @@ pub enum OutputKind {
     ContainerReflection,
     /// The hash of a DXIL shader (`-Fsh`).
     Hash,
+    /// What an application has stored in a DXIL container (`-getprivate`).
+    PrivateData,
 }
 
 /// The contents of one file to write.

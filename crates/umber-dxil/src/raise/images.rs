@@ -41,6 +41,17 @@ pub(crate) fn unroll_for_offsets(function: &mut Function) {
     }
 }
 
+/// Hardware clamps a bias, and the validator refuses a constant one that it would have to.
+fn within_bias_range(b: &mut Builder, bias: Value) -> Value {
+    if bias.as_const().is_none() {
+        return bias;
+    }
+    let ty = b.type_of(bias);
+    let [low, high] = [-16.0, 15.99].map(|limit| b.number_of(ty, limit));
+    let raised = b.binary(Op::Max, bias, low);
+    b.binary(Op::Min, raised, high)
+}
+
 /// The optional operands of an instruction.
 struct Optional {
     given: Given,
@@ -274,6 +285,10 @@ impl Access {
         if let Some(way) = way.map(|way| ways[way]) {
             let slots = if way == Given::GRADIENTS { 3 } else { 1 };
             for &value in optional.all(way).unwrap_or_default() {
+                let value = match way {
+                    Given::BIAS => within_bias_range(b, value),
+                    _ => value,
+                };
                 spread(b, arguments, Some(value), TypeId::F32, slots);
             }
         }

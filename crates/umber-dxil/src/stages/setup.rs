@@ -77,6 +77,7 @@ impl Setup {
                 setup.instances = modes.instances.unwrap_or(1);
                 setup.input = match (modes.input_vertices, modes.input) {
                     (Some(points), _) => PATCH_INPUTS + points,
+                    (_, None) => 0,
                     (_, Some(Primitive::Points)) => 1,
                     (_, Some(Primitive::Lines)) => 2,
                     (_, Some(Primitive::LinesAdjacency)) => 6,
@@ -94,6 +95,7 @@ impl Setup {
                 setup.output = match modes.output {
                     Some(Primitive::Lines) => 1,
                     Some(Primitive::Triangles) => 2,
+                    None => 0,
                     _ => {
                         let message = "a mesh is made of lines or triangles in Direct3D";
                         return Err(cx.diagnostics.error(span, message));

@@ -7,6 +7,7 @@ use umber_types::{Op, Type};
 
 use super::BuiltinCall;
 use super::bind::{Bound, Match};
+use super::lower::special::whole_power;
 use super::objects::{Family, Receiver};
 use super::row::{Kind, Lowering, Mode, Row};
 use super::term::{Call, Emitter, Term};
@@ -99,6 +100,9 @@ impl Checker<'_> {
     ) -> Checked<Value> {
         let span = bound.span();
         Ok(match found.row.lowering {
+            Lowering::Operation(Op::Pow, _) if let Some(product) = whole_power(self, &bound) => {
+                product
+            }
             Lowering::Operation(op, immediate) => {
                 let receiver = bound.receiver.map(|query| self.address_of(query));
                 let operands: Values = receiver.into_iter().chain(bound.args).collect();

@@ -55,8 +55,8 @@ rows! {
     SampleCmpLevel(sampler: COMPARER, location: AT, reference: REFERENCE, level: LEVEL, offset: OFFSET, status: STATUS) -> FLOAT for COMPARED [since(7)] = Check(special::sample);
     SampleCmpLevelZero(sampler: COMPARER, location: AT, reference: REFERENCE, offset: OFFSET, status: STATUS) -> FLOAT for COMPARED = Check(special::sample_level_zero);
     SampleCmpGrad(sampler: COMPARER, location: AT, reference: REFERENCE, ddx: GRADIENT, ddy: GRADIENT, offset: OFFSET, clamp: CLAMP, status: STATUS) -> FLOAT for COMPARED [since(8)] = Check(special::sample);
-    CalculateLevelOfDetail(sampler: sampler(None), location: spatial(Slot::Direction)) -> FLOAT for SAMPLED [DERIVATIVES] = Direct(images::level_of_detail::<0>);
-    CalculateLevelOfDetailUnclamped(sampler: sampler(None), location: spatial(Slot::Direction)) -> FLOAT for SAMPLED [DERIVATIVES] = Direct(images::level_of_detail::<1>);
+    CalculateLevelOfDetail(sampler: sampler(None), location: spatial(Slot::Direction)) -> FLOAT for SAMPLED [DERIVATIVES] = Check(special::level_of_detail::<0>);
+    CalculateLevelOfDetailUnclamped(sampler: sampler(None), location: spatial(Slot::Direction)) -> FLOAT for SAMPLED [DERIVATIVES] = Check(special::level_of_detail::<1>);
     GetSamplePosition(sample: INT) -> FLOAT2 for MULTISAMPLED = Expand(images::sample_position);
 
     // Gathering.

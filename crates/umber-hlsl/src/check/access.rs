@@ -55,7 +55,7 @@ impl Checker<'_> {
     }
 
     /// The integer that holds the bit-fields of a member: that of the first of them.
-    pub(super) fn bit_field_unit(&self, record: RecordId, member: u32) -> Ty {
+    pub fn bit_field_unit(&self, record: RecordId, member: u32) -> Ty {
         let first = self.records[record]
             .fields
             .iter()

@@ -330,6 +330,7 @@ impl Checker<'_> {
             Access::Writable => return Ok(()),
             Access::Temporary => "it is a value, not a variable",
             Access::Const => "it is `const`",
+            Access::Uniform if self.unshare_uniform(place) => return Ok(()),
             Access::Uniform => "it is in a constant buffer, as is each global that isn't `static`",
             Access::ReadOnly => "it is read-only",
             Access::RepeatedLanes => "it names a component twice",

@@ -215,9 +215,13 @@ impl Checker<'_> {
         let offset = self.constant_register(variable, is_loose);
         let offset = attributes.number(Key::Offset).or(packed).or(offset);
         let ty = self.lower(variable.ty);
+        let mut expr = self.add_uniform(variable, ty, offset);
+        if self.options.direct3d9 && !variable.modifiers.contains(Modifiers::CONST) {
+            expr = self.behind_pointer(expr);
+        }
         Value {
             ty: variable.ty,
-            expr: self.add_uniform(variable, ty, offset),
+            expr,
             access: Access::Uniform,
         }
     }

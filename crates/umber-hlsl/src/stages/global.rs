@@ -116,6 +116,10 @@ impl Checker<'_> {
             let message = format!("`{}` is for {subject}", attribute.key);
             verdict = Err(self.error(attribute.span, message));
         }
+        if is_subpass && self.options.target == Target::Dxil {
+            let message = "only Vulkan has subpasses: for Direct3D, read a `Texture2D`";
+            return Err(self.error(variable.ident.span, message));
+        }
         if is_subpass && !is_static && !attributes.has(Key::InputAttachment) {
             let message = "a `SubpassInput` needs `[[vk::input_attachment_index]]`";
             self.break_rule(Diagnostic::error(variable.ident.span, message));

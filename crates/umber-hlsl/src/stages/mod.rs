@@ -7,6 +7,7 @@ mod attribute;
 mod buffer;
 mod entry;
 mod global;
+mod legacy;
 mod linkage;
 mod mangle;
 mod modes;
@@ -46,6 +47,7 @@ pub struct State {
     function_attributes: FxHashMap<FnId, Attributes>,
     parameter_attributes: FxHashMap<(FnId, usize), Attributes>,
     uses: Vec<reach::Use>,
+    writable_uniforms: legacy::WritableUniforms,
     streams: stream::Streams,
     implicit_globals: FxHashMap<(system::Implicit, Ty), GlobalId>,
 }
@@ -134,7 +136,8 @@ impl Checker<'_> {
         let attributes = self.attributes(statement.attributes, subject);
         let first_of = |keys: &[Key]| keys.iter().find_map(|&key| attributes.get(key));
         let expand = first_of(&[Key::Unroll, Key::Flatten]);
-        let keep = first_of(&[Key::Loop, Key::Branch, Key::ForceCase, Key::Call]);
+        let keep = first_of(&[Key::Loop, Key::Branch]);
+        let keep = keep.or(first_of(&[Key::ForceCase, Key::Call]).filter(|_| expand.is_none()));
         match (expand, keep) {
             (Some(expand), Some(keep)) => {
                 let message = format!("`{}` contradicts `{}`", keep.key, expand.key);
@@ -165,11 +168,27 @@ impl Checker<'_> {
     }
 
     /// Reports the breach of a rule of Direct3D that DXC doesn't enforce for SPIR-V.
-    pub fn break_rule(&mut self, mut diagnostic: Diagnostic) {
+    pub fn break_rule(&mut self, diagnostic: Diagnostic) {
+        match self.options.target {
+            Target::Spirv => self.bend_rule(diagnostic),
+            Target::Dxil => _ = self.report(diagnostic),
+        }
+    }
+
+    /// Likewise, of one that it enforces for neither target, or only on what outlasts its optimizer.
+    pub fn bend_rule(&mut self, mut diagnostic: Diagnostic) {
         if self.options.lenient {
             (diagnostic.severity, diagnostic.group) = (Severity::Warning, "umber-direct3d");
         }
         self.report(diagnostic);
+    }
+
+    /// Likewise, of one that it enforces only for SPIR-V.
+    fn bend_rule_for_dxil(&mut self, diagnostic: Diagnostic) {
+        match self.options.target {
+            Target::Spirv => _ = self.report(diagnostic),
+            Target::Dxil => self.bend_rule(diagnostic),
+        }
     }
 
     /// `register` and `packoffset` are for globals.

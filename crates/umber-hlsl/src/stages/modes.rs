@@ -101,6 +101,7 @@ impl Checker<'_> {
                     Key::WaveSize | Key::GroupSharedLimit => {
                         verdict = Err(self.error(span, message))
                     }
+                    Key::WavesIncludeHelpers => self.bend_rule(Diagnostic::error(span, message)),
                     _ => self.break_rule(Diagnostic::error(span, message)),
                 }
                 continue;
@@ -146,6 +147,12 @@ impl Checker<'_> {
             Key::Partitioning => modes.spacing = Some(self.choice(it, SPACINGS)?),
             Key::OutputTopology if entry.stage == Stage::Mesh => {
                 modes.output = Some(self.choice(it, MESH_TOPOLOGIES)?);
+                let is_lacking =
+                    |it: &mut _| self.options.target == Target::Dxil && *it == Primitive::Points;
+                if modes.output.take_if(is_lacking).is_some() {
+                    let message = "a mesh is made of lines or triangles in Direct3D";
+                    self.bend_rule(Diagnostic::error(it.span, message));
+                }
             }
             Key::OutputTopology => modes.flags |= self.choice(it, TESSELLATOR_TOPOLOGIES)?,
             Key::OutputControlPoints => modes.output_vertices = Some(self.count(it, 32)?),

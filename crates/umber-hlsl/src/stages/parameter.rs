@@ -43,6 +43,7 @@ impl Checker<'_> {
             Step::Field(record, index) => {
                 self.records[record].fields[index as usize].bits.is_none()
             }
+            Step::Word(..) => true,
             Step::Element(_) => false,
         };
         if !leaves.iter().flat_map(|leaf| &leaf.path).all(is_member) {

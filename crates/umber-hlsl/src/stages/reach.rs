@@ -194,9 +194,12 @@ impl Checker<'_> {
             let error = error(self, format!("is for {allowed} shaders, not {own} shaders"));
             // DXC refuses these only if they outlast its optimizer, and so does the target.
             let name = &self.names[it.what];
-            match name.starts_with("dd") || name == "fwidth" {
-                true => self.break_rule(error),
-                false => _ = self.report(error),
+            if name.starts_with("dd") || name == "fwidth" {
+                self.bend_rule(error);
+            } else if it.needs.stages.contains(Stage::Pixel) {
+                self.bend_rule_for_dxil(error);
+            } else {
+                self.report(error);
             }
             return;
         }
@@ -210,7 +213,12 @@ impl Checker<'_> {
                 ""
             };
             let problem = format!("needs shader model 6.{needed}{here}, but this is 6.{model}");
-            self.break_rule(error(self, problem));
+            let error = error(self, problem);
+            // Likewise for the models, but for the heaps and what came with 6.8.
+            match needed >= 8 || self.names[it.what].ends_with("Heap") {
+                true => self.break_rule(error),
+                false => self.bend_rule(error),
+            }
         }
     }
 

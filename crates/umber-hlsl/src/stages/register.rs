@@ -5,7 +5,7 @@ use umber_base::{Diagnostic, List, Span};
 use umber_types::{BufferKind, Dimension, Register, Stage, Type};
 
 use crate::ast::{Annotation, Ident};
-use crate::check::{Checked, Checker, Variable};
+use crate::check::{Checked, Checker, Ty, Variable};
 use crate::options::Target;
 
 /// The bytes of a constant register.
@@ -99,7 +99,14 @@ impl Checker<'_> {
         let mut check = || {
             let mut slot = slot.map(|slot| self.slot(slot, "btusci")).transpose()?;
             if let (Some(offset), Some((_, number))) = (offset, &mut slot) {
-                let offset = self.integer_constant(offset, "a register's offset")?;
+                let offset = self.constant_expr(offset)?;
+                let offset = self.convert(offset, Ty::INT)?;
+                let offset = self.as_integer(offset).ok_or_else(|| {
+                    self.error(
+                        self.span(offset),
+                        "a register's offset must be a constant integer",
+                    )
+                })?;
                 let moved = u32::try_from(offset)
                     .ok()
                     .and_then(|it| number.checked_add(it));
@@ -169,7 +176,7 @@ impl Checker<'_> {
                 _ => true,
             };
             match passes_in_dxc {
-                true => self.break_rule(error),
+                true => self.bend_rule(error),
                 false => _ = self.report(error),
             }
         }
@@ -198,7 +205,7 @@ impl Checker<'_> {
                     let (letter, ty) = (char::from(class), self.show(uniform.ty));
                     let message = format!("`{ty}` holds no resource for a `{letter}` register");
                     match self.as_record(self.innermost(uniform.ty)) {
-                        Some(_) => self.break_rule(Diagnostic::error(span, message)),
+                        Some(_) => self.bend_rule(Diagnostic::error(span, message)),
                         None => _ = self.error(span, message),
                     }
                     continue;

@@ -43,6 +43,15 @@ impl Checker<'_> {
         if !placements.is_empty() {
             let what = format!("`{}`", self.object_name(self.innermost(it.ty)));
             self.check_classes(&placements, handle, &what);
+            // Where another letter passes, only its number counts.
+            if let Some(Register {
+                slot: Some((class, _)),
+                ..
+            }) = &mut resource.register
+                && self.options.target == Target::Dxil
+            {
+                *class = class_of(handle);
+            }
         }
         if let (Some(format), Type::Image(image)) = (attributes.get(Key::ImageFormat), handle) {
             resource.format = Some(self.image_format(format, image, it.ty)?);
@@ -160,7 +169,7 @@ impl Checker<'_> {
         if !(fits || class == b'c' && has_data) {
             let (letter, ty) = (char::from(class), self.show(ty));
             let message = format!("`{ty}` holds no resource for a `{letter}` register");
-            self.break_rule(Diagnostic::error(it.span, message));
+            self.bend_rule(Diagnostic::error(it.span, message));
         }
     }
 

@@ -22,6 +22,8 @@ const MOST_SCALARS: u32 = 1 << 18;
 #[derive(Clone, Copy)]
 pub enum Step {
     Field(RecordId, u32),
+    /// The member of that number, which holds bit-fields.
+    Word(u32, Ty),
     Element(u32),
 }
 
@@ -126,6 +128,7 @@ impl Checker<'_> {
     pub(super) fn leaf_part(&mut self, whole: Value, leaf: &Leaf, span: Span) -> Value {
         leaf.path.iter().fold(whole, |value, step| match *step {
             Step::Field(record, index) => self.field(value, record, index, span),
+            Step::Word(member, ty) => self.member(value, member, ty, span),
             Step::Element(index) => self.part(value, index, span),
         })
     }
@@ -202,7 +205,7 @@ impl Checker<'_> {
         whole: &Variable,
         semantic: &mut Option<Semantic>,
     ) -> Checked<()> {
-        let mut verdict = Ok(());
+        let (mut verdict, mut last_word) = (Ok(()), None);
         for index in 0..self.records[record].fields.len() as u32 {
             let field = self.records[record].fields[index as usize];
             if field.is_padding() || walk.entry.signature.len() > MOST_VARYINGS {
@@ -215,7 +218,16 @@ impl Checker<'_> {
             }
             let attributes = self.stages.field_attributes.get(&(record, index));
             let attributes = attributes.cloned().unwrap_or_default();
-            walk.path.push(Step::Field(record, index));
+            let mut step = Step::Field(record, index);
+            // Direct3D passes the whole word that bit-fields share.
+            if field.bits.is_some() && self.options.target == Target::Dxil {
+                if last_word.replace(field.member) == Some(field.member) {
+                    continue;
+                }
+                variable.ty = self.bit_field_unit(record, field.member);
+                step = Step::Word(field.member, variable.ty);
+            }
+            walk.path.push(step);
             verdict = self
                 .flatten_part(walk, &variable, &attributes, semantic)
                 .and(verdict);
@@ -286,6 +298,7 @@ impl Checker<'_> {
         attributes: &Attributes,
         next: &mut Semantic,
     ) -> Checked<()> {
+        next.name = self.modern_semantic(next.name, walk.port.at);
         let (semantic, port, ty) = (*next, walk.port, self.lower(variable.ty));
         let is_data = self.arithmetic(self.innermost(variable.ty)).is_some()
             || matches!(

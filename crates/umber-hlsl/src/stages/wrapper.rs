@@ -1,7 +1,7 @@
 //! The function that the pipeline calls: it runs the statics' initializers, reads the inputs, calls
 //! the source's entry point and writes the outputs.
 
-use umber_base::{List, Name, Span};
+use umber_base::{Diagnostic, List, Name, Span};
 use umber_hir::{self as hir, ExprKind};
 use umber_types::{Builtin, EntryPoint, FunctionId, GlobalId, Op, Role, Stage, TypeId, Varying};
 
@@ -316,22 +316,25 @@ impl Checker<'_> {
         };
         let is_for_spirv = self.options.target == Target::Spirv;
         let missing = match entry.stage {
-            Stage::Geometry if is_for_spirv && entry.modes.input.is_none() => {
+            Stage::Geometry if entry.modes.output.is_none() => "a stream to write to",
+            Stage::Geometry
+                if entry.modes.input.is_none() && entry.modes.input_vertices.is_none() =>
+            {
                 "a parameter such as `triangle T v[3]`"
             }
-            Stage::Geometry if entry.modes.output.is_none() => "a stream to write to",
             Stage::Mesh if entry.modes.output_vertices.is_none() => "an `out vertices` parameter",
-            Stage::Mesh if is_for_spirv && !has(Builtin::PrimitiveIndices) => {
-                "an `out indices` parameter"
-            }
+            Stage::Mesh if !has(Builtin::PrimitiveIndices) => "an `out indices` parameter",
             Stage::Hull if is_for_spirv && !has(Builtin::InvocationId) => {
                 "an `SV_OutputControlPointID` parameter for SPIR-V"
             }
             _ => return Ok(()),
         };
-        Err(self.error(
-            entry.span,
-            format!("a {} shader needs {missing}", entry.stage.name()),
-        ))
+        let message = format!("a {} shader needs {missing}", entry.stage.name());
+        let error = Diagnostic::error(entry.span, message);
+        if entry.stage == Stage::Geometry && entry.modes.output.is_none() {
+            return Err(self.report(error));
+        }
+        self.bend_rule_for_dxil(error);
+        Ok(())
     }
 }

@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use umber_hlsl::{Linkage, Packing, Profile, Target, Version};
+use umber_hlsl::{Linkage, Packing, Profile, Version};
 use umber_spirv::{DebugInfo, Denormals, Language};
 
 use super::values::{profile, root_signature_version, stage_of_file};
@@ -22,6 +22,7 @@ pub(super) struct Draft {
     pub allows_unknown: bool,
     pub profile: Option<Profile>,
     pub entry: Option<String>,
+    pub version: Option<Version>,
     pub row_major: bool,
     pub column_major: bool,
     pub packings: Vec<Packing>,
@@ -104,6 +105,7 @@ impl Draft {
         }
         self.settle_input()?;
         self.settle_outputs(defaults)?;
+        self.settle_version()?;
         self.settle_root_signature()?;
         self.settle_profile(defaults)?;
         self.settle_layout()?;
@@ -180,6 +182,16 @@ impl Draft {
         Ok(())
     }
 
+    fn settle_version(&mut self) -> Result<(), String> {
+        let hlsl = &mut self.job.hlsl;
+        let oldest = hlsl.direct3d9.then_some(Version::V2016);
+        hlsl.version = self.version.or(oldest).unwrap_or(hlsl.version);
+        require(
+            oldest.is_none_or(|oldest| oldest == hlsl.version),
+            "`-Gec` needs HLSL 2016",
+        )
+    }
+
     /// With a `rootsig` profile, `-E` names the macro.
     fn settle_root_signature(&mut self) -> Result<(), String> {
         let is_library = self.profile.is_some_and(|it| it.stage.is_none());
@@ -223,7 +235,12 @@ impl Draft {
     }
 
     fn settle_profile(&mut self, defaults: Defaults) -> Result<(), String> {
-        let is_needed = defaults == Defaults::Dxc && self.job.goal == Goal::Compile;
+        let is_compiled = self.job.dxil.input == Input::Container;
+        require(
+            !is_compiled || self.job.is_for_dxil(),
+            "`-dumpbin` reads only DXIL",
+        )?;
+        let is_needed = defaults == Defaults::Dxc && self.job.goal == Goal::Compile && !is_compiled;
         require(
             self.profile.is_some() || !is_needed,
             "name a profile, such as `-T ps_6_0`",
@@ -235,7 +252,7 @@ impl Draft {
         self.job.names_profile = self.profile.is_some();
         let hlsl = &mut self.job.hlsl;
         hlsl.profile = profile;
-        hlsl.lenient = defaults == Defaults::Dxc && hlsl.target == Target::Spirv;
+        hlsl.lenient = defaults == Defaults::Dxc;
         // Build scripts pass `-E` to each profile, and a library takes no notice.
         let is_library = self.profile.is_some() && profile.stage.is_none();
         hlsl.entry = self.entry.take().filter(|_| !is_library);

@@ -9,6 +9,7 @@ use super::values::{
     binding, bound_register, choice, debug_info, exports, hexadecimal, model, none_of, number,
     root_signature_version, shift, version,
 };
+use crate::dxil::Input;
 use crate::job::Goal;
 use crate::render::PlaceFormat;
 
@@ -79,8 +80,10 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "How deep its calls may nest; by default 512";
     "fconstexpr-memory=" ["BYTES"] => Parsed(|d, v| number(v[0]).map(|n| d.job.constexpr.memory = n)),
         "The memory that constant expressions may use; by default 256 MiB";
-    "HV" ["YEAR"] => Parsed(|d, v| version(v[0]).map(|v| d.job.hlsl.version = v)),
+    "HV" ["YEAR"] => Parsed(|d, v| version(v[0]).map(|v| d.version = Some(v))),
         "Language version: 2016, 2017, 2018, 2021 (the default) or 202x";
+    "Gec" => Flag(|d| d.job.hlsl.direct3d9 = true),
+        "HLSL 2016, with Direct3D 9's semantics and with uniforms that code can write";
     "enable-16bit-types" => Flag(|d| d.job.hlsl.native_16bit = true),
         "Make half and the minimum precision types 16 bits wide";
     "Zpr" => Flag(|d| d.row_major = true),
@@ -177,6 +180,18 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Leave private data out";
     "extractrootsignature" => Flag(|d| d.job.dxil.extracts_root_signature = true),
         "Write the root signature in the module's place";
+    "dumpbin" => Flag(|d| d.job.dxil.input = Input::Container),
+        "The file is a container, to be disassembled, stripped or given other parts";
+    "setrootsignature" ["FILE"] => Text(|d, v| d.job.dxil.root_signature = Some(v.into())),
+        "Give the module the root signature of a container, which must cover its registers";
+    "verifyrootsignature" ["FILE"] => Text(|d, v| d.job.dxil.verified_root_signature = Some(v.into())),
+        "Only check that it does";
+    "setprivate" ["FILE"] => Text(|d, v| d.job.dxil.private_data = Some(v.into())),
+        "Store a file's bytes in the module";
+    "getprivate" ["FILE"] => Text(|d, v| d.job.paths.private_data = Some(v.into())),
+        "Write those to a file";
+    "precise-output" ["SEMANTIC"] => Text(|d, v| d.job.dxil.precise_outputs.push(v.into())),
+        "Compute that output exactly as written";
     "rootsig-define" ["MACRO"] => Text(|d, v| d.job.dxil.root_signature_macro = Some(v.into())),
         "Take the root signature from a macro, if that is defined";
     "force-rootsig-ver" | "force_rootsig_ver" ["PROFILE"] => Parsed(|d, v| root_signature_version(v[0]).map(|v| d.job.hlsl.root_signature_version = v)),
@@ -309,21 +324,16 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "DXC ignores them too";
     "validator-version" ["VERSION"] => Ignored,
         "A container is always for validator 1.8";
-    "precise-output" ["SEMANTIC"] => Ignored,
-        "It concerns only DXIL";
     "Cc" | "Ni" | "No" | "Lx" => Ignored,
         "They only decorate a disassembly";
     "ftime-trace-granularity=" ["N"] => Ignored,
         "It matters only to -ftime-trace";
 
-    "Gec" => Lacking,
-        "The language of Direct3D 9";
     "fspv-use-descriptor-heap" => Lacking,
         "Heaps through SPV_EXT_descriptor_heap";
-    "dumpbin" | "link" | "recompile" => Lacking,
+    "link" | "recompile" => Lacking,
         "Work on DXIL containers";
-    "Fd" | "setrootsignature" | "verifyrootsignature" | "setprivate" | "getprivate"
-    | "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
+    "Fd" | "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
         "Parts of DXIL containers";
 
     "metal" => Refused,

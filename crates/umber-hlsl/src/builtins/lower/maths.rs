@@ -43,6 +43,25 @@ pub fn log10<'e>(call: &Call<'e>) -> Term<'e> {
     call[0].map(Op::Log2) * LOG10_2
 }
 
+/// By repeated squaring.
+pub fn whole_power(base: Term<'_>, power: i32) -> Term<'_> {
+    let (mut square, mut product) = (base.keep(), None::<Term>);
+    let mut rest = power.unsigned_abs();
+    while rest != 0 {
+        if rest & 1 != 0 {
+            product = Some(product.map_or(square, |product| product * square));
+        }
+        rest >>= 1;
+        square = (square * square).keep();
+    }
+    let product = product.unwrap_or(base.like(1.0));
+    if power < 0 {
+        base.like(1.0) / product
+    } else {
+        product
+    }
+}
+
 pub fn ldexp<'e>(call: &Call<'e>) -> Term<'e> {
     call[0] * call[1].map(Op::Exp2)
 }

@@ -6,9 +6,10 @@ use super::{buffers, images, maths};
 use crate::builtins::bind::Bound;
 use crate::builtins::objects::Family;
 use crate::builtins::row::Slot;
-use crate::builtins::row::patterns::{GROUPS, NUMBERS};
+use crate::builtins::row::patterns::{GROUPS, NUMBERS, since};
 use crate::builtins::term::{Call, Term};
 use crate::check::{Checked, Checker, Sequence, Ty, Value, Values};
+use crate::options::{Target, Version};
 use crate::scalar::{Scalar, Shape};
 
 pub fn nothing<'e>(call: &Call<'e>) -> Term<'e> {
@@ -195,6 +196,37 @@ fn checked_sample(
         return Err(checker.error(ident.span, message));
     }
     Ok(checker.expand_in_order(bound, expansion))
+}
+
+pub fn level_of_detail<const LANE: u32>(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
+    let compares = checker.family(bound.args[0].ty) == Some(Family::Sampler { comparison: true });
+    if compares && checker.options.target == Target::Dxil {
+        checker.require(since(8), bound.call.ident.name, bound.span());
+    }
+    Ok(checker.expand_in_order(bound, images::level_of_detail::<LANE>))
+}
+
+/// For DXIL, DXC multiplies where it can, and shaders count on that for negative bases: for the
+/// square, and in HLSL 2016 for each whole exponent that takes few products, as FXC did.
+pub fn whole_power(checker: &mut Checker, bound: &Bound) -> Option<Value> {
+    let (options, exponent) = (checker.options, checker.as_constant(bound.args[1])?);
+    let (scalar, shape) = bound
+        .result
+        .numeric()
+        .filter(|_| options.target == Target::Dxil)?;
+    let (ty, lanes) = (
+        checker.types.type_of(exponent),
+        checker.types.as_lanes(exponent)?,
+    );
+    let number = ty.scalar()?.to_f64(lanes[0]);
+    let power = number as i32;
+    let is_whole = f64::from(power) == number && checker.types.number(ty, number) == exponent;
+    let size = power.unsigned_abs();
+    let products = (size.max(1).ilog2() + size.count_ones()).saturating_sub(1);
+    let most = 1 + shape.count() * if power < 0 { 1 } else { 2 };
+    let is_cheap = power == 2 || options.version == Version::V2016 && products <= most;
+    (is_whole && is_cheap && !scalar.is_literal())
+        .then(|| checker.expand_saved(bound.clone(), |call| maths::whole_power(call[0], power)))
 }
 
 pub fn gather_raw(checker: &mut Checker, bound: &Bound) -> Checked<Value> {
