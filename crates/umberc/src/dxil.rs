@@ -4,7 +4,7 @@
 use std::borrow::Borrow;
 use std::path::PathBuf;
 
-use umber_base::{Code, Diagnostics, Reported, Span};
+use umber_base::{Code, Diagnostic, Diagnostics, Reported, Severity, Span};
 use umber_container::{Container, Malformed, Tag};
 use umber_dxil::Compiled;
 use umber_hlsl::Target;
@@ -88,7 +88,8 @@ impl Compilation<'_> {
             ..settings.dxil.options.clone()
         };
         if settings.glsl.is_none() {
-            return self.compile_dxil(hir, &options);
+            let compiled = self.compile_dxil(hir, &options);
+            return compiled.inspect_err(|_| name_refused_built_ins(&mut self.diagnostics));
         }
         let is_short = |ty| self.types.scalar_of(ty).is_some_and(|it| it.bits() == 16);
         options.native_16_bit = hir.exprs.values().any(|expr| is_short(expr.ty));
@@ -184,6 +185,26 @@ impl Compilation<'_> {
     pub(crate) fn dxil_outputs(&mut self, whole: Vec<u8>) -> Result<Vec<Output>, Reported> {
         let whole = self.rework(whole)?;
         cut_outputs(self.settings, &whole).map_err(|message| self.fail(message))
+    }
+}
+
+/// The front end lets pass a built-in that the stage or the model lacks, in case it is optimized
+/// away. Where the target then refuses one, the front end's message takes the place of the
+/// target's, since it has the source's name for it and the chain of calls.
+fn name_refused_built_ins(diagnostics: &mut Diagnostics) {
+    let mut all = std::mem::take(diagnostics).into_vec();
+    for error in (0..all.len()).rev() {
+        let Diagnostic { severity, span, .. } = all[error];
+        let is_its = |it: &&mut Diagnostic| it.group == "umber-direct3d" && it.span == span;
+        if severity == Severity::Error
+            && let Some(warning) = all[..error].iter_mut().find(is_its)
+        {
+            (warning.severity, warning.group) = (Severity::Error, "");
+            all.remove(error);
+        }
+    }
+    for diagnostic in all {
+        diagnostics.report(diagnostic);
     }
 }
 

@@ -4,7 +4,7 @@ use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Diagnostics, Span};
 use umber_ir::{Construct, Function, InstId, Value, Values, Variable};
 use umber_opt::{Context, Copier, Pass, run_pass};
-use umber_types::{GlobalId, Interface, Op, TypeId};
+use umber_types::{GlobalId, Interface, Op, Traits, TypeId};
 
 use crate::ops::{DxOp, Native};
 
@@ -98,6 +98,13 @@ pub fn check_counts(function: &Function, diagnostics: &mut Diagnostics) {
     // Whether they are set at each exit so far of a construct, and where each open one begins.
     let (mut constructs, mut open) = (FxHashMap::default(), Vec::new());
     let mut are_set = false;
+    // The validator goes by basic blocks, so it lets the call follow in the store's own.
+    let is_set_next = |store: InstId| {
+        let rest = function.insts.values().skip(store.0 as usize);
+        let mut block =
+            rest.take_while(|inst| !inst.op.is(Traits::STRUCTURE) || inst.op == Op::Nop);
+        block.any(|inst| Native::of(inst).is_some_and(|it| it.op == DxOp::SetMeshOutputCounts))
+    };
     for (id, inst) in function.insts.iter() {
         match (inst.op, Native::of(inst).map(|it| it.op)) {
             (Op::If | Op::Switch | Op::Loop | Op::Scope, _) => {
@@ -114,9 +121,13 @@ pub fn check_counts(function: &Function, diagnostics: &mut Diagnostics) {
             (_, Some(DxOp::StoreVertexOutput | DxOp::StorePrimitiveOutput | DxOp::EmitIndices))
                 if !are_set =>
             {
-                let message = "the counts of the mesh must be set before this, on each way here";
-                diagnostics.error(inst.span, message);
-                return;
+                are_set = is_set_next(id);
+                if !are_set {
+                    let message =
+                        "the counts of the mesh must be set before this, on each way here";
+                    diagnostics.error(inst.span, message);
+                    return;
+                }
             }
             _ => {}
         }

@@ -117,6 +117,12 @@ impl Checker<'_> {
         }
         for index in 0..params.len() {
             let param = self.params[params][index];
+            if self.options.target == Target::Dxil
+                && self.object_name(param.ty).ends_with("Stream")
+                && !param.modifiers.contains(ast::Modifiers::INOUT)
+            {
+                self.error(param.ident.span, "a stream must be `inout`");
+            }
             if !param.attributes.is_empty() {
                 let attributes = self.attributes(param.attributes, Subjects::PARAMETER);
                 self.warn_of_lost_decorations(&param, &attributes);

@@ -192,7 +192,8 @@ impl Checker<'_> {
         if let Some(stage) = stage.filter(|&stage| !it.needs.stages.contains(stage)) {
             let (allowed, own) = (it.needs.stages.describe(), stage.name());
             let error = error(self, format!("is for {allowed} shaders, not {own} shaders"));
-            // DXC refuses these only if they outlast its optimizer, and so does the target.
+            // DXC refuses these only if they outlast its optimizer, and so does the target. For
+            // DXIL that goes for all that pixel shaders have.
             let name = &self.names[it.what];
             if name.starts_with("dd") || name == "fwidth" {
                 self.bend_rule(error);

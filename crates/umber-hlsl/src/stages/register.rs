@@ -236,7 +236,14 @@ impl Checker<'_> {
             } else if let Ok(new) = self.one_packed_offset(uniform, register, component, span)
                 && *offset.get_or_insert(new) != new
             {
-                let message = "only the first `packoffset` counts";
+                // DXC's two targets differ here.
+                let message = match self.options.target {
+                    Target::Spirv => "only the first `packoffset` counts",
+                    Target::Dxil => {
+                        offset = Some(new);
+                        "only the last `packoffset` counts"
+                    }
+                };
                 self.diagnostics
                     .warning("packoffset-override", span, message);
             }

@@ -2,6 +2,7 @@
 
 mod builtins;
 mod declarations;
+mod direct3d;
 mod expressions;
 mod limits;
 mod syntax;

@@ -1,7 +1,7 @@
 //! What operations compute from constants.
 
 use umber_types::Scalar::{self, *};
-use umber_types::{ConstId, Op, Packing, TypeId, Types, eval};
+use umber_types::{ConstId, Narrowing, Op, Packing, TypeId, Types, eval};
 
 const INFINITY: f64 = f64::INFINITY;
 const NAN: f64 = f64::NAN;
@@ -142,7 +142,36 @@ fn vectors_and_bits() {
         (F32, &[&[1.0, -1.0, 0.0, 1.0]]),
     );
     check_constants(Op::DotBytes, 0, &[packed, packed], (I32, &[&[48387.0]]));
+    let bytes: Literal = (I16, &[&[127.0, -127.0, 0.0, 127.0]]);
+    check_constants(Op::UnpackBytes, 0, &[packed], bytes);
+    let wide: Literal = (I32, &[&[300.0, -200.0, 5.0, -1.0]]);
+    for (narrowing, word) in [
+        (Narrowing::Wrap, 0xff05_382c_u32),
+        (Narrowing::ClampUnsigned, 0x0005_00ff),
+        (Narrowing::ClampSigned, 0xff05_807f),
+    ] {
+        check_constants(
+            Op::PackBytes,
+            narrowing.immediate(),
+            &[wide],
+            (U32, &[&[word.into()]]),
+        );
+    }
     let four: Literal = (U32, &[&[4.0]]);
+    let source: Literal = (U32, &[&[0x7d09_8080 as f64]]);
+    check_constants(
+        Op::ByteDistance,
+        0,
+        &[packed, source, four],
+        (U32, &[&[8.0]]),
+    );
+    let halves: Literal = (F16, &[&[300.0, 2.0]]);
+    check_constants(
+        Op::DotHalves,
+        0,
+        &[halves, halves, (F32, &[&[0.5]])],
+        (F32, &[&[90004.5]]),
+    );
     check_constants(
         Op::BitExtract,
         0,

@@ -41,7 +41,7 @@ fn listed(heading: &str) -> Vec<String> {
 fn ignored_options_change_nothing() {
     let folder = Folder::with(&[("a.hlsl", PIXEL)]);
     let all = listed("Accepted").join(" ");
-    assert!(all.contains("-nologo") && all.contains("-all_resources_bound"));
+    assert!(all.contains("-nologo") && all.contains("-Gfa"));
     assert_eq!(
         folder.module(&format!("-T ps_6_0 a.hlsl {all}")),
         folder.module("-T ps_6_0 a.hlsl")

@@ -53,23 +53,6 @@ fn check_goes_through_each_file_and_writes_nothing() {
 }
 
 #[test]
-fn dxil_is_not_supported_yet() {
-    let folder = Folder::with(&[("a.hlsl", PIXEL)]);
-    folder.check(
-        "dxc -T ps_6_0 a.hlsl",
-        expect![[r#"
-        error: DXIL is not supported yet
-        help: `umber dxc -spirv` compiles for Vulkan
-        exit 1
-    "#]],
-    );
-    assert_eq!(
-        folder.run("build a.hlsl --target dxil"),
-        folder.run("dxc -T ps_6_0 a.hlsl")
-    );
-}
-
-#[test]
 fn wrong_usage_and_versions() {
     let folder = Folder::with(&[]);
     for arguments in ["biuld", "build", "build a.hlsl -T xs_6_0"] {
