@@ -14,6 +14,7 @@ mod features;
 mod from_pdb;
 mod program;
 pub mod reflection;
+mod to_pdb;
 
 pub use self::bytes::Malformed;
 pub use self::container::{Container, Tag, build};
@@ -23,3 +24,4 @@ pub use self::features::{feature_info, feature_names};
 pub use self::from_pdb::{PDB_CONTAINER_STREAM, PDB_MAGIC, from_pdb};
 pub use self::program::{Program, ShaderKind};
 pub use self::reflection::reflect;
+pub use self::to_pdb::debug_name_part;

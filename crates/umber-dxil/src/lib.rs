@@ -6,6 +6,7 @@
 //!
 //! This crate is internal to umber and has no stable interface.
 
+mod debug;
 mod emit;
 mod flags;
 mod legal;
@@ -24,6 +25,7 @@ use umber_ir::Module;
 use umber_opt::Context;
 use umber_types::{FunctionId, Interface, Stage};
 
+pub use crate::debug::DebugOptions;
 pub use crate::ops::operation_name;
 pub use crate::options::Options;
 pub use crate::resources::{Binding, Class, Kind, Shape, Traits};
@@ -38,7 +40,7 @@ pub struct Compiled {
 pub fn compile(
     mut module: Module,
     cx: &mut Context,
-    _sources: &Sources,
+    sources: &Sources,
     options: &Options,
 ) -> Result<Compiled, Reported> {
     library::prepare(&mut module, cx, options)?;
@@ -59,7 +61,7 @@ pub fn compile(
 
     legal::check(&module, cx, options)?;
     stages.finish(&module, cx)?;
-    package::write(&module, &resources, &stages, &usage, cx, options)
+    package::write(&module, &resources, &stages, &usage, cx, sources, options)
 }
 
 /// The stage that a function is the entry point or the patch function of.

@@ -1,6 +1,6 @@
 //! From the final IR to the container: the module's functions and metadata, and the parts around it.
 
-use umber_base::{Names, Reported, Span};
+use umber_base::{Names, Reported, Sources, Span};
 use umber_bitcode::{self as llvm, MdId, Value};
 use umber_container::{Program, ShaderHash, ShaderKind, Tag, feature_info};
 use umber_ir::Module;
@@ -12,7 +12,7 @@ use crate::flags::{self, Flags, Needs};
 use crate::library::{self, Export, Symbol, Symbols};
 use crate::resources::{self, HandleWriter};
 use crate::stages::{self, Semantic, shader_kind};
-use crate::{Compiled, Options, reflection};
+use crate::{Compiled, Options, debug, reflection};
 
 /// The validator whose rules and layouts are followed is 1 with this minor number.
 const VALIDATOR: u32 = 8;
@@ -74,6 +74,7 @@ pub(crate) fn write(
     stages: &stages::Plan,
     usage: &reflection::Usage,
     cx: &mut Context,
+    sources: &Sources,
     options: &Options,
 ) -> Result<Compiled, Reported> {
     let interface = &module.interface;
@@ -112,6 +113,23 @@ pub(crate) fn write(
     let mut parts = vec![(Tag::SFI0, feature_info(flags.bits()).to_le_bytes().into())];
     parts.extend(package.interface_parts(&w.module));
     let bitcode = w.module.write();
+    let mut hash = ShaderHash::of(&bitcode);
+    if let (Some(wanted), Some(marks)) = (&options.debug, &w.marks) {
+        let definition = |it: &Symbol| (it.target, module.functions[it.source].span);
+        let definitions = Vec::from_iter(symbols.defined.iter().map(definition));
+        let debug = debug::write(
+            w.module.clone(),
+            (&definitions, marks),
+            sources,
+            wanted,
+            hash,
+        );
+        parts.extend([
+            (Tag::ILDB, package.program(&debug.bitcode)),
+            (Tag::ILDN, debug.name),
+        ]);
+        hash = debug.hash;
+    }
     let source = reflection::Source {
         interface,
         types: cx.types,
@@ -120,7 +138,7 @@ pub(crate) fn write(
     };
     let reflected = reflection::bitcode(w.module, &bindings, source);
     parts.push((Tag::STAT, package.program(&reflected)));
-    parts.push((Tag::HASH, ShaderHash::of(&bitcode).to_part().into()));
+    parts.push((Tag::HASH, hash.to_part().into()));
     parts.push((Tag::DXIL, package.program(&bitcode)));
     let parts: Vec<_> = parts.iter().map(|(tag, data)| (*tag, &data[..])).collect();
     Ok(Compiled {

@@ -5,7 +5,7 @@ use std::borrow::Borrow;
 use std::path::PathBuf;
 
 use umber_base::{Code, Diagnostic, Diagnostics, Reported, Severity, Span};
-use umber_container::{Container, Malformed, Tag};
+use umber_container::{Container, Malformed, ShaderHash, Tag};
 use umber_dxil::Compiled;
 use umber_hlsl::Target;
 use umber_rootsig::Scope;
@@ -38,6 +38,18 @@ pub(crate) struct DxilSettings {
     pub precise_outputs: Vec<String>,
     /// For GLSL. Without it, the first model that can hold the shader.
     pub model: Option<u8>,
+    pub embedding: Embedding,
+    pub has_private_pdb: bool,
+}
+
+/// When debug information stays in the module.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub(crate) enum Embedding {
+    /// If no PDB file is asked for.
+    #[default]
+    WithoutFile,
+    Always,
+    Never,
 }
 
 /// What the job's input gives.
@@ -87,6 +99,9 @@ impl Compilation<'_> {
             native_16_bit: settings.hlsl.native_16bit,
             ..settings.dxil.options.clone()
         };
+        if let Some(debug) = &mut options.debug {
+            debug.defines.clone_from(&settings.defines);
+        }
         if settings.glsl.is_none() {
             let compiled = self.compile_dxil(hir, &options);
             return compiled.inspect_err(|_| name_refused_built_ins(&mut self.diagnostics));
@@ -208,22 +223,57 @@ fn name_refused_built_ins(diagnostics: &mut Diagnostics) {
     }
 }
 
+/// The container with the parts that the module is to have, unless it has just those already.
+fn module_of(
+    settings: &Settings,
+    container: &Container,
+    private: Option<&[u8]>,
+) -> Option<Vec<u8>> {
+    let dxil = &settings.dxil;
+    let embeds = match dxil.embedding {
+        Embedding::WithoutFile => settings.paths.debug_info.is_none() && private.is_none(),
+        embedding => embedding == Embedding::Always,
+    };
+    let mut parts = container.parts().to_vec();
+    parts.extend(private.map(|data| (Tag::PRIV, data)));
+    parts.retain(|(tag, _)| !dxil.stripped.contains(tag) && (embeds || *tag != Tag::ILDB));
+    let is_changed = private.is_some() || parts.len() < container.parts().len();
+    is_changed.then(|| umber_container::build(&parts))
+}
+
 fn cut_outputs(settings: &Settings, whole: &[u8]) -> Result<Vec<Output>, String> {
     let (paths, dxil) = (&settings.paths, &settings.dxil);
     let malformed = |fault: Malformed| fault.to_string();
     let container = Container::parse(whole).map_err(malformed)?;
     let has = |tag| container.part(tag).is_some();
     let root_signature = || container.filtered(|tag| tag == Tag::RTS0);
+    let wants_pdb = has(Tag::ILDB) && (paths.debug_info.is_some() || dxil.has_private_pdb);
+    let pdb = wants_pdb
+        .then(|| container.to_pdb())
+        .transpose()
+        .map_err(malformed)?;
+    let private = pdb.as_deref().filter(|_| dxil.has_private_pdb);
     let module = match dxil.extracts_root_signature {
         true if has(Tag::RTS0) => root_signature(),
         true => return Err("there is no root signature to extract".into()),
-        false if dxil.stripped.iter().copied().any(has) => {
-            container.filtered(|tag| !dxil.stripped.contains(&tag))
-        }
-        false => whole.to_vec(),
+        false => module_of(settings, &container, private).unwrap_or_else(|| whole.to_vec()),
     };
 
     let mut outputs = Vec::new();
+    if let Some((path, pdb)) = paths.debug_info.as_ref().zip(pdb) {
+        let mut path = path.clone();
+        if dxil
+            .options
+            .debug
+            .as_ref()
+            .is_some_and(|it| it.file_name.is_none())
+            && path.as_os_str() != "-"
+        {
+            let hash = ShaderHash::parse(container.part(Tag::HASH).unwrap_or_default());
+            path.push(hash.map_err(malformed)?.pdb_name());
+        }
+        outputs.push(Output::of(OutputKind::DebugInfo, Some(&path), pdb));
+    }
     let mut cut = |kind, path: &Option<PathBuf>, tag, make: &dyn Fn() -> Vec<u8>| {
         if path.is_some() && has(tag) {
             outputs.push(Output::of(kind, path.as_deref(), make()));

@@ -47,6 +47,8 @@ pub(crate) struct OutputPaths {
     pub container_reflection: Option<PathBuf>,
     pub hash: Option<PathBuf>,
     pub private_data: Option<PathBuf>,
+    /// A file, or a folder if it ends with a slash.
+    pub debug_info: Option<PathBuf>,
 }
 
 impl OutputPaths {
@@ -70,6 +72,7 @@ impl OutputPaths {
             OutputKind::RootSignature => &mut self.root_signature,
             OutputKind::ContainerReflection => &mut self.container_reflection,
             OutputKind::Hash => &mut self.hash,
+            OutputKind::DebugInfo => &mut self.debug_info,
             _ => return None,
         })
     }

@@ -1,5 +1,6 @@
 //! Constructs as blocks and branches, and their parameters as phis.
 
+use umber_base::Span;
 use umber_bitcode::{BlockId, FastMath, Global, Linkage, Module, Predicate, TypeId, Value};
 use umber_ir::InstId;
 use umber_types::{Hint, Op};
@@ -86,6 +87,9 @@ impl Body<'_, '_> {
         let function = self.function;
         for (id, inst) in function.insts.iter() {
             let is_reached = self.w.module.current_block().is_some();
+            if let Some(marks) = self.w.marks.as_mut().filter(|_| inst.span != Span::NONE) {
+                marks.push((self.w.module.next_instruction(), inst.span));
+            }
             match inst.op {
                 Op::Nop | Op::Parameter => {}
                 Op::If | Op::Switch | Op::Loop | Op::Scope => self.open(id, is_reached),

@@ -45,6 +45,8 @@ pub(crate) struct Writer<'a> {
     is_library: bool,
     /// No float is marked as one that a driver may compute otherwise.
     pub strict_floats: bool,
+    /// Where the instructions come from, if debug information is wanted.
+    pub marks: Option<Vec<crate::debug::Mark>>,
     /// Outside a library not even a struct may hold a vector, and an array lies the same.
     has_vectors: bool,
     operations: FxHashMap<(DxOp, llvm::TypeId), llvm::FunctionId>,
@@ -68,6 +70,7 @@ impl<'a> Writer<'a> {
             interface,
             is_library: options.is_library,
             strict_floats: false,
+            marks: options.debug.as_ref().map(|_| Vec::new()),
             has_vectors: options.is_library,
             operations: FxHashMap::default(),
             structs: FxHashMap::default(),

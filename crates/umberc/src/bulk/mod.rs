@@ -210,6 +210,7 @@ fn goes_by_tokens(settings: &Settings) -> bool {
     let debug = settings.spirv.debug;
     settings.goal == Goal::Compile
         && !(debug.file || debug.source || debug.lines || debug.for_debugger)
+        && settings.dxil.options.debug.is_none()
         && !(settings.lists_includes || settings.reports_times || settings.prints_ir)
         && settings.glsl.as_ref().is_none_or(|it| it.linked.is_empty())
 }

@@ -28,6 +28,7 @@ pub(super) struct Draft {
     pub packings: Vec<Packing>,
     pub wants_depfile: bool,
     pub wants_debug_info: bool,
+    pub debug_flags: super::debug::DebugFlags,
     pub debug_info: Option<DebugInfo>,
     /// The profile is `lib_6_x`.
     is_offline: bool,
@@ -38,7 +39,7 @@ pub(super) struct Draft {
     pub disables_payload_qualifiers: bool,
 }
 
-fn require(holds: bool, otherwise: &str) -> Result<(), String> {
+pub(super) fn require(holds: bool, otherwise: &str) -> Result<(), String> {
     if holds { Ok(()) } else { Err(otherwise.into()) }
 }
 
@@ -109,6 +110,7 @@ impl Draft {
         self.settle_root_signature()?;
         self.settle_profile(defaults)?;
         self.settle_layout()?;
+        self.settle_debug_info()?;
         self.settle_target()?;
         if self.job.is_for_dxil() {
             self.settle_dxil()?;

@@ -1,5 +1,6 @@
 //! DXC's command line: the matching of arguments to the rows of [`table::OPTIONS`].
 
+mod debug;
 mod finish;
 mod response;
 mod table;
@@ -51,6 +52,7 @@ pub(crate) fn parse(
         }
         draft.position += 1;
     }
+    draft.debug_flags.arguments = arguments;
     draft.finish(defaults)
 }
 

@@ -170,6 +170,18 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Likewise the root signature, if there is one";
     "Fsh" ["FILE"] => Text(|d, v| d.job.paths.hash = Some(v.into())),
         "Write the shader's hash";
+    "Fd" ["FILE"] => Text(|d, v| d.job.paths.debug_info = Some(v.into())),
+        "Write debug information as a PDB file; after a folder and a slash, the hash is its name";
+    "Zs" => Flag(|d| d.debug_flags.only_for_file = true),
+        "As -Zi, but only for the PDB file";
+    "Qembed_debug" => Flag(|d| d.debug_flags.embeds = true),
+        "Keep debug information in the module, even with -Fd";
+    "Qpdb_in_private" => Flag(|d| d.debug_flags.in_private_part = true),
+        "Keep the PDB file in the module's private data";
+    "Zss" => Flag(|d| d.debug_flags.hashes_source = true),
+        "Let the shader's hash cover the source";
+    "Zsb" => Flag(|d| d.debug_flags.hashes_binary = true),
+        "Let it cover only the code, as by default";
     "Qstrip_reflect" => Flag(|d| d.job.dxil.stripped.push(Tag::STAT)),
         "Leave reflection out of the module";
     "Qstrip_rootsignature" => Flag(|d| d.job.dxil.stripped.push(Tag::RTS0)),
@@ -316,8 +328,8 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Another such hint";
     "Oconfig=" ["PASSES"] => Ignored,
         "umber runs its own passes";
-    "Qembed_debug" | "Qsource_in_debug_module" | "Qpdb_in_private" | "Zs" | "Zss" | "Zsb" => Ignored,
-        "They concern only DXIL's debug information";
+    "Qsource_in_debug_module" => Ignored,
+        "The sources are always there";
     "Qstrip_reflect_from_dxil" | "Qkeep_reflect_in_dxil" => Ignored,
         "Reflection is always in a part of its own";
     "no-legacy-cbuf-layout" | "not_use_legacy_cbuf_load" => Ignored,
@@ -333,7 +345,7 @@ pub(super) const OPTIONS: &[Row] = rows! {
         "Heaps through SPV_EXT_descriptor_heap";
     "link" | "recompile" => Lacking,
         "Work on DXIL containers";
-    "Fd" | "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
+    "import-binding-table" | "binding-table-define" ["VALUE"] => Lacking,
         "Parts of DXIL containers";
 
     "metal" => Refused,

@@ -2,6 +2,7 @@
 
 mod batch;
 mod constexpr;
+mod debug_info;
 mod faults;
 mod glsl;
 mod includes;
