@@ -59,6 +59,7 @@ impl Setup {
             Stage::Domain => setup.input = domain,
             Stage::Hull => {
                 setup.input = domain;
+                setup.input_vertices = setup.input_vertices.max(1);
                 setup.max_factor = modes.max_tess_factor.unwrap_or(64.0);
                 setup.partitioning = match modes.spacing {
                     Some(Spacing::PowerOfTwo) => 2,

@@ -361,12 +361,16 @@ impl Checker<'_> {
     /// Refuses a semantic that the signature has already, unless the port shares that varying.
     fn namesake(&mut self, walk: &Walk, new: &Varying, it: &Variable) -> Checked<Option<GlobalId>> {
         let (globals, ty) = (&self.hir.interface.globals, it.ty);
+        // Direct3D gives a mesh's primitives a signature of their own, as it does a patch.
+        let is_apart = |rate| {
+            rate == Rate::Patch || rate == Rate::Primitives && self.options.target != Target::Spirv
+        };
         let is_namesake = |id: &&GlobalId| {
             let role = &globals[**id].role;
             matches!(role, Role::Output(_)) == walk.port.is_output()
                 && role.varying().is_some_and(|old| {
                     (old.semantic_index, old.stream) == (new.semantic_index, new.stream)
-                        && (old.rate == Rate::Patch) == (new.rate == Rate::Patch)
+                        && is_apart(old.rate) == is_apart(new.rate)
                         && self.names[old.semantic].eq_ignore_ascii_case(&self.names[new.semantic])
                 })
         };

@@ -2,6 +2,7 @@
 
 mod cli;
 mod container;
+mod dxil;
 mod examples;
 mod expansions;
 mod interface;
