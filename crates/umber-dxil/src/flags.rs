@@ -58,34 +58,24 @@ bitflags! {
     }
 }
 
-/// The first shader model that has any of the flags.
-const MODELS: [(u8, Flags); 6] = {
-    const fn any<const N: usize>(flags: [Flags; N]) -> Flags {
-        let (mut all, mut at) = (Flags::empty(), 0);
-        while at < N {
-            (all, at) = (all.union(flags[at]), at + 1);
-        }
-        all
+impl Flags {
+    /// The minor number of the first shader model that has them all.
+    fn first_model(self) -> u8 {
+        let atomics = Self::TYPED_ATOMICS_64 | Self::SHARED_ATOMICS_64 | Self::HEAP_ATOMICS_64;
+        let is_native = self.contains(Self::NATIVE_16_BITS);
+        let models = [
+            (8, Self::COMPARISON_GRADIENT_OR_BIAS | Self::START_LOCATIONS),
+            (7, Self::ADVANCED_TEXTURES | Self::WRITABLE_MULTISAMPLED),
+            (6, atomics | Self::RESOURCE_HEAP | Self::SAMPLER_HEAP),
+            (5, Self::RAY_TRACING_1_1),
+            (4, Self::SHADING_RATE),
+            (if is_native { 2 } else { 0 }, Self::USES_16_BITS),
+            (1, Self::VIEW_ID | Self::BARYCENTRICS),
+        ];
+        let needed = models.into_iter().filter(|&(_, any)| self.intersects(any));
+        needed.map(|(model, _)| model).max().unwrap_or(0)
     }
-    use Flags as F;
-    [
-        (8, any([F::COMPARISON_GRADIENT_OR_BIAS, F::START_LOCATIONS])),
-        (7, any([F::ADVANCED_TEXTURES, F::WRITABLE_MULTISAMPLED])),
-        (
-            6,
-            any([
-                F::TYPED_ATOMICS_64,
-                F::SHARED_ATOMICS_64,
-                F::HEAP_ATOMICS_64,
-                F::RESOURCE_HEAP,
-                F::SAMPLER_HEAP,
-            ]),
-        ),
-        (5, F::RAY_TRACING_1_1),
-        (4, F::SHADING_RATE),
-        (1, any([F::VIEW_ID, F::BARYCENTRICS])),
-    ]
-};
+}
 
 const ALL_KINDS: u32 = 0xffff;
 const WORKGROUP_MEMORY: u32 = 3;
@@ -129,11 +119,7 @@ pub(crate) fn of_function(
     if let Some((entry, _)) = entry {
         needs.enter(entry);
     }
-    let by_flags = MODELS.iter().find(|(_, any)| needs.flags.intersects(*any));
-    needs.model = needs.model.max(by_flags.map_or(0, |&(model, _)| model));
-    if (needs.flags).contains(Flags::USES_16_BITS | Flags::NATIVE_16_BITS) {
-        needs.model = needs.model.max(2);
-    }
+    needs.model = needs.model.max(needs.flags.first_model());
     needs
 }
 

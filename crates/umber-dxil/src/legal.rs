@@ -4,6 +4,7 @@ use std::ops::Range;
 
 use rustc_hash::FxHashSet;
 use umber_base::{Reported, Span};
+use umber_container::ShaderKind;
 use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::Context;
 use umber_types::{FunctionId, GlobalId, Op, Role, Scalar, Stage, Types};
@@ -105,6 +106,9 @@ fn problem(
             "this takes DXIL's `{op:?}`, which a {} shader lacks",
             stage.name()
         )),
+        None if stages_of(op) >> ShaderKind::Library as u32 & 1 == 0 => {
+            Some("only an entry point can do this, and an exported function reaches it".into())
+        }
         _ => needs("this", op.row().model, model),
     }
 }

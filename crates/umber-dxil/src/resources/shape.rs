@@ -88,7 +88,7 @@ pub struct Shape {
     pub samples: u32,
     /// A structured buffer's stride, or a constant buffer's size.
     pub bytes: u32,
-    /// That of a structured buffer's struct; or 1.
+    /// That of a structured buffer's struct or matrix; or 1.
     pub alignment: u32,
 }
 
@@ -176,12 +176,18 @@ impl Shape {
                 bytes: layout(buffer.block, None).size,
                 ..Self::new(Class::Cbv, Kind::ConstantBuffer)
             },
-            BufferKind::Texture => Self::new(Class::Srv, Kind::TextureBuffer),
+            BufferKind::Texture => Self {
+                bytes: layout(buffer.block, None).size,
+                ..Self::new(Class::Srv, Kind::TextureBuffer)
+            },
             BufferKind::Bytes | BufferKind::Storage => Self::new(class, Kind::RawBuffer),
             BufferKind::Structured | BufferKind::Counted => {
                 let elements = types.members(buffer.block)[0];
                 let array = layout(elements.ty, elements.matrix);
-                let holds_structs = matches!(types[types.part(elements.ty, 0)], Type::Struct(_));
+                let holds_structs = matches!(
+                    types[types.part(elements.ty, 0)],
+                    Type::Struct(_) | Type::Matrix { .. }
+                );
                 Self {
                     bytes: array.stride,
                     alignment: if holds_structs { array.alignment } else { 1 },
@@ -198,11 +204,10 @@ impl Shape {
             (I16 | MinI16, _) => 2,
             (U16 | MinU16, _) => 3,
             (I32, _) => 4,
-            (F16 | MinF16, Texels::Snorm) => 11,
-            (F16 | MinF16, Texels::Unorm) => 12,
+            // The validator refuses the numbers of normalized halves.
+            (F16 | MinF16 | F32, Texels::Snorm) => 13,
+            (F16 | MinF16 | F32, Texels::Unorm) => 14,
             (F16 | MinF16, _) => 8,
-            (F32, Texels::Snorm) => 13,
-            (F32, Texels::Unorm) => 14,
             (F32, _) => 9,
             _ => 5,
         }

@@ -101,9 +101,10 @@ fn problem_with(
 ) -> Option<String> {
     let Shape { kind, bytes, .. } = shape;
     let is_pixel = (interface.entry_points.iter()).all(|entry| entry.stage == Stage::Pixel);
+    let is_view = global.role.resource().is_some_and(is_heap);
     let needed_model = match kind {
-        _ if global.role.resource().is_some_and(is_heap) => 6,
         _ if kind.is_multisampled() && shape.class == Class::Uav => 7,
+        _ if is_view => 6,
         _ => 0,
     };
     Some(match kind {
@@ -116,7 +117,7 @@ fn problem_with(
         _ if shape.scalar.bits() * u32::from(shape.lanes) > MOST_TEXEL_BITS => {
             format!("has texels of more than {MOST_TEXEL_BITS} bits")
         }
-        _ if shape.traits.contains(Traits::COHERENT | Traits::COUNTER) => {
+        _ if shape.traits.contains(Traits::COHERENT | Traits::COUNTER) && !is_view => {
             "has a counter, so it can't be `globallycoherent`".into()
         }
         _ if shape.traits.contains(Traits::RASTERIZER_ORDERED)
@@ -191,8 +192,10 @@ impl Survey<'_, '_> {
     ) {
         let known = field(self.uses.entry(global).or_default());
         let (first, place) = *known.get_or_insert((choice, span));
-        if first != choice {
-            let name = &self.cx.names[self.interface.globals[global].name];
+        let global = &self.interface.globals[global];
+        // A view of a heap stands for many descriptors, which need not agree.
+        if first != choice && !global.role.resource().is_some_and(is_heap) {
+            let name = &self.cx.names[global.name];
             let error = Diagnostic::error(span, format!("`{name}` {problem}"));
             (self.cx.diagnostics).report(error.with_note(place, "the other use is here"));
         }
