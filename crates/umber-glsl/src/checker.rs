@@ -29,6 +29,8 @@ pub struct Checker<'a> {
     pub types: &'a mut Types,
     pub diagnostics: &'a mut Diagnostics,
     pub options: Options,
+    /// Those that the caller has set, the latest last.
+    pub limits: &'a [crate::Limit],
     pub evaluator: &'a mut dyn umber_hir::Evaluate,
     pub version: Version,
     pub enabled: Enabled,
@@ -68,6 +70,7 @@ impl<'a> Checker<'a> {
             types,
             diagnostics,
             options,
+            limits: &[],
             evaluator,
             version: source.version.unwrap_or_default(),
             enabled: Enabled::default(),

@@ -37,7 +37,8 @@ features! {
     RAY_TRACING RAY_QUERY PRIMITIVE_CULLING POSITION_FETCH CULL_MASK MESH MULTIVIEW DEVICE_GROUP DEMOTE
     TERMINATE SAMPLERLESS EXPECT INTEGER_DOT INTRINSICS PRINTF NULL_INITIALIZER CLOCK REALTIME_CLOCK
     BARYCENTRICS SHADING_RATE COMPUTE_DERIVATIVES COOPERATIVE COOPERATIVE2 DESCRIPTOR_HEAP
-    UNIFORM_FLOW RECONVERGENCE QUAD_CONTROL CONSTEXPR
+    UNIFORM_FLOW RECONVERGENCE QUAD_CONTROL CONSTEXPR SHARED_BLOCKS BLENDING VIEWS DENSITY INTEGER_MIX
+    TRINARY
 }
 
 pub const EXPLICIT_TYPES: Features = INT8 | INT16 | INT32 | INT64 | FLOAT16 | FLOAT32 | FLOAT64;
@@ -88,8 +89,14 @@ extensions! {
     GL_EXT_conservative_depth 300 NO CONSERVATIVE_DEPTH;
     GL_EXT_shader_implicit_conversions 310 NO CONVERSIONS;
     GL_NV_shader_noperspective_interpolation 300 NO NO_PERSPECTIVE;
+    GL_KHR_blend_equation_advanced 300 140 BLENDING;
+    GL_OVR_multiview 300 330 VIEWS;
+    GL_OVR_multiview2 300 330 VIEWS;
 
     GL_ARB_texture_rectangle NO 110 RECTANGLE;
+    GL_ARB_shader_texture_lod NO 110 TEXTURE_LOD;
+    GL_ARB_uniform_buffer_object NO 140 0;
+    GL_ARB_fragment_coord_conventions NO 150 0;
     GL_ARB_shading_language_420pack NO 130 PACK420;
     GL_ARB_separate_shader_objects NO 130 SEPARATE | ATTRIBUTE_LOCATION;
     GL_ARB_explicit_attrib_location NO 130 ATTRIBUTE_LOCATION;
@@ -129,12 +136,17 @@ extensions! {
     GL_ARB_gpu_shader_int64 NO 400 INT64;
     GL_AMD_gpu_shader_half_float NO 400 FLOAT16;
     GL_AMD_gpu_shader_int16 NO 400 INT16;
+    GL_AMD_shader_trinary_minmax NO 430 TRINARY;
     GL_NV_shader_atomic_int64 NO 400 ATOMIC64;
 
     GL_GOOGLE_include_directive 100 110 0;
     GL_GOOGLE_cpp_style_line_directive 100 110 0;
     GL_ARB_shading_language_include NO 110 0;
     GL_EXT_texture_shadow_lod 300 130 SHADOW_LOD;
+    GL_EXT_texture_query_lod 300 NO QUERY_LOD;
+    GL_EXT_shader_integer_mix 300 130 INTEGER_MIX;
+    GL_EXT_shared_memory_block 310 430 SHARED_BLOCKS;
+    GL_EXT_fragment_invocation_density 310 450 DENSITY;
     GL_EXT_shader_image_load_formatted 310 140 FORMATLESS;
     GL_EXT_shader_image_int64 310 420 IMAGE64;
     GL_EXT_post_depth_coverage 310 420 POST_DEPTH;
@@ -174,6 +186,7 @@ extensions! {
     GL_EXT_buffer_reference_uvec2 320 450 REFERENCES | REFERENCE_PAIRS;
     GL_EXT_nonuniform_qualifier 310 140 NON_UNIFORM;
     GL_EXT_control_flow_attributes 100 110 ATTRIBUTES;
+    GL_EXT_control_flow_attributes2 100 110 ATTRIBUTES;
     GL_KHR_memory_scope_semantics 310 140 MEMORY_SCOPES;
     GL_EXT_ray_tracing NO 460 RAY_TRACING;
     GL_EXT_ray_query NO 460 RAY_QUERY;
@@ -244,6 +257,7 @@ pub const HAS_TESSELLATION: Gate = since(320, 400).or(TESSELLATION);
 pub const HAS_GPU_SHADER5: Gate = since(320, 400).or(GPU_SHADER5);
 pub const HAS_DOUBLE: Gate = since(NO, 400).or(FP64 | FLOAT64);
 pub const HAS_420PACK: Gate = since(NO, 420).or(PACK420);
+pub const HAS_FEEDBACK: Gate = since(NO, 440).or(ENHANCED_LAYOUTS);
 pub const HAS_RAYS: Gate = with(RAY_TRACING | RAY_QUERY);
 
 /// A set of stages, with a bit for each.
@@ -380,10 +394,24 @@ impl Checker<'_> {
 
     /// Refuses what Vulkan's GLSL has dropped.
     pub fn require_gl(&mut self, what: impl Display, instead: &str, span: Span) -> Checked {
-        if !self.options.vulkan {
+        if !self.options.vulkan || self.options.relaxed {
             return Ok(());
         }
-        self.fail(span, format!("Vulkan's GLSL has no {what}: {instead}"))
+        let client = if self.options.opengl {
+            "GLSL for SPIR-V"
+        } else {
+            "Vulkan's GLSL"
+        };
+        self.fail(span, format!("{client} has no {what}: {instead}"))
+    }
+
+    /// Refuses what Vulkan's GLSL has added, if the SPIR-V is for OpenGL.
+    pub fn require_vulkan(&mut self, what: impl Display, span: Span) -> Checked {
+        self.ensure(
+            !self.options.opengl,
+            span,
+            format_args!("{what} is for Vulkan, not OpenGL"),
+        )
     }
 
     /// Whether it is exactly ES 1.00.

@@ -48,10 +48,14 @@ impl Checker<'_> {
         } else {
             self.complete_main()?;
         }
-        if self.pipeline.vulkan_memory_model && self.pipeline.names_device_scope {
+        self.complete_feedback()?;
+        let is_modelled = self.pipeline.vulkan_memory_model && !self.options.portable;
+        if is_modelled && self.pipeline.names_device_scope {
             self.add_capability(spirv::Capability::VulkanMemoryModelDeviceScope);
         }
         let shader = Shader {
+            computes_halves: self.has(with(FLOAT16)),
+            zeroed: self.pipeline.zeroed,
             module: self.hir,
             version: self.version,
             vulkan_memory_model: self.pipeline.vulkan_memory_model,
@@ -86,9 +90,6 @@ impl Checker<'_> {
     /// A function that initializes the globals and calls `main`.
     pub fn entry_point(&mut self, main: FunctionId) -> FunctionId {
         let umber_hir::Function { name, span, .. } = self.hir.functions[main];
-        let initializers = std::mem::take(&mut self.open);
-        self.zero_outputs_and_shared(span);
-        self.open.extend(initializers);
         let call = self.node(
             ExprKind::Call {
                 function: main,

@@ -16,7 +16,6 @@ mod features;
 mod finish;
 mod link;
 mod parse;
-mod robust;
 mod scope;
 mod testing;
 mod ty;
@@ -25,10 +24,11 @@ mod words;
 
 use umber_base::{Diagnostics, IdVec, Names, Reported};
 use umber_pp::{Preprocessed, Version};
-use umber_types::{Stage, Types};
+use umber_types::{GlobalId, Stage, Types};
 
+pub use builtins::{Limit, default_limits};
 pub use features::EXTENSIONS;
-pub use link::{BindingBases, assign, link};
+pub use link::{BindingKind, BindingShift, assign, link};
 pub use parse::declared_stage;
 
 #[derive(Clone, Copy, Debug)]
@@ -37,6 +37,16 @@ pub struct Options {
     /// Only what `GL_KHR_vulkan_glsl` allows, as in glslc. Otherwise what is for OpenGL alone is
     /// mapped to Vulkan, and ES keeps all of its own rules.
     pub vulkan: bool,
+    /// With `vulkan`, the rules are instead those of `GL_ARB_gl_spirv`, for OpenGL's SPIR-V.
+    pub opengl: bool,
+    /// Even under `vulkan`, loose uniforms, counters and `gl_VertexID` are mapped.
+    pub relaxed: bool,
+    /// The target is not SPIR-V, so the built-ins that only SPIR-V has are made of common operations.
+    pub portable: bool,
+    /// Even so `subgroupBarrier` stays SPIR-V's, since the VM must tell it from a fence to find races.
+    pub keeps_wave_barriers: bool,
+    /// The target has no specialization, so such constants are their defaults.
+    pub fixes_constants: bool,
     /// Even under `vulkan`, a resource may lack a binding.
     pub assigns_bindings: bool,
     /// Even under `vulkan`, a varying may lack a location.
@@ -46,8 +56,6 @@ pub struct Options {
     /// `discard` leaves a helper behind, as it does from SPIR-V 1.6 on.
     pub discard_demotes: bool,
     pub webgl: Option<WebGl>,
-    /// Indices are clamped, and variables start at zero.
-    pub robust: bool,
     /// The entry points are the functions with `[[test]]`, and `main` may be missing.
     pub tests: bool,
 }
@@ -57,12 +65,16 @@ impl Options {
         Self {
             stage,
             vulkan: false,
+            opengl: false,
+            relaxed: false,
+            portable: false,
+            keeps_wave_barriers: false,
+            fixes_constants: false,
             assigns_bindings: false,
             assigns_locations: false,
             relaxed_offsets: false,
             discard_demotes: false,
             webgl: None,
-            robust: false,
             tests: false,
         }
     }
@@ -80,6 +92,10 @@ pub struct Shader {
     pub version: Version,
     /// It asks for Vulkan's memory model, or uses something that needs it.
     pub vulkan_memory_model: bool,
+    /// It has enabled arithmetic on halves, and not only their storage.
+    pub computes_halves: bool,
+    /// The shared variables that are to start at zero, which its code does not see to.
+    pub zeroed: Vec<GlobalId>,
     options: Options,
     /// A pragma has made each output invariant, whatever its declaration says.
     is_all_invariant: bool,
@@ -87,16 +103,18 @@ pub struct Shader {
     records: ty::Records,
 }
 
-/// The tokens must come from the GLSL dialect, with [`EXTENSIONS`].
+/// The tokens must come from the GLSL dialect, with [`EXTENSIONS`]. `limits` replace the defaults.
 pub fn check(
     source: &Preprocessed,
     names: &mut Names,
     types: &mut Types,
     diagnostics: &mut Diagnostics,
     options: Options,
+    limits: &[Limit],
     evaluator: &mut dyn umber_hir::Evaluate,
 ) -> Result<Shader, Reported> {
     let mut checker = checker::Checker::new(source, names, types, diagnostics, options, evaluator);
+    checker.limits = limits;
     checker.translation_unit();
     checker.finish()
 }

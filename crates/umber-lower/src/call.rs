@@ -46,6 +46,9 @@ impl Lowerer<'_> {
         self.shared.survey.function(hir, id);
         self.builder.span = function.span;
         let parameters = &hir.parameters[function.parameters];
+        if self.shared.noted != crate::Noted::Nothing {
+            self.builder.note(umber_ir::Fact::Within(None));
+        }
         self.receive(parameters);
         if function.result != TypeId::VOID {
             let root = Root::Variable(self.builder.declare(function.result));

@@ -16,6 +16,7 @@ mod expression;
 mod growing;
 mod matrix;
 mod place;
+mod robust;
 mod statement;
 mod survey;
 mod switch;
@@ -27,12 +28,22 @@ use umber_types::{FunctionId, Op, TypeId, Types};
 
 pub use crate::growing::Growing;
 use crate::place::Root;
+pub use crate::robust::{make_robust, zero_shared_memory};
 use crate::statement::Targets;
 use crate::survey::Survey;
 
 /// One level of the source's nesting can be several of the HIR's.
 const DEEPEST: u32 = 4 * limits::NESTING_DEPTH;
 const TOO_DEEP: &str = "this is nested too deeply";
+
+/// What a debugger is to be told of, in the functions' [`ir::Notes`].
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Noted {
+    #[default]
+    Nothing,
+    Calls,
+    CallsAndVariables,
+}
 
 /// The functions that the roots reach, each after those that it calls.
 pub fn lower(
@@ -41,8 +52,21 @@ pub fn lower(
     folding: Folding,
     diagnostics: &mut Diagnostics,
 ) -> Result<ir::Module, Reported> {
+    lower_with_notes(hir, types, folding, Noted::Nothing, diagnostics)
+}
+
+pub fn lower_with_notes(
+    hir: &hir::Module,
+    types: &mut Types,
+    folding: Folding,
+    noted: Noted,
+    diagnostics: &mut Diagnostics,
+) -> Result<ir::Module, Reported> {
     let mut interface = hir.interface.clone();
-    let mut shared = Shared::default();
+    let mut shared = Shared {
+        noted,
+        ..Shared::default()
+    };
     shared.grow(hir);
     let mut lowered: IdVec<FunctionId, Progress> =
         vec![Progress::Unseen; hir.functions.len()].into();
@@ -94,6 +118,7 @@ enum Progress {
 /// What outlives one function: tables as large as the module's, and buffers.
 #[derive(Default)]
 struct Shared {
+    noted: Noted,
     survey: Survey,
     locals: IdVec<LocalId, Option<Root>>,
     /// The statements that the open regions have yet to lower, the next one last.

@@ -1,14 +1,15 @@
 //! Locals and places: where a value lives, and how a part of it is read and written.
 
 use smallvec::SmallVec;
-use umber_hir::{ExprId, ExprKind, LocalId};
-use umber_ir::{Value, Values, Variable};
+use umber_base::Name;
+use umber_hir::{ExprId, ExprKind, Local, LocalId};
+use umber_ir::{Fact, Value, Values, Variable, Watched};
 use umber_types::{
     Contains, GlobalFlags, GlobalId, ImageOperands, LaneList, Op, Scalar, Type, TypeId,
 };
 
-use crate::Lowerer;
 use crate::survey::Uses;
+use crate::{Lowerer, Noted};
 
 #[derive(Clone, Copy)]
 pub(crate) enum Root {
@@ -99,15 +100,39 @@ impl Lowerer<'_> {
             Root::Value(initial)
         } else if is_addressed || holds_query || self.builder.types.is_aggregate(local.ty) {
             self.builder.span = local.span;
-            let pointer = self.builder.variable(local.ty, local.name);
-            if !self.builder.is_undefined(initial) {
-                self.builder.store(pointer, initial);
-            }
-            Root::Pointer(pointer)
+            Root::Pointer(self.builder.variable(local.ty, local.name))
         } else {
             Root::Variable(self.builder.declare_with(initial))
         };
+        if self.shared.noted == Noted::CallsAndVariables {
+            self.watch(local, root);
+        }
+        if let Root::Pointer(pointer) = root
+            && !self.builder.is_undefined(initial)
+        {
+            self.builder.store(pointer, initial);
+        }
         self.shared.locals[id] = Some(root);
+    }
+
+    fn watch(&mut self, local: Local, root: Root) {
+        let opaque = Contains::HANDLE | Contains::RAY_QUERY | Contains::RAW;
+        if local.name == Name::EMPTY || self.builder.types.contains(local.ty, opaque) {
+            return;
+        }
+        let watched = Watched {
+            name: local.name,
+            span: local.span,
+            ty: local.ty,
+            path: LaneList::new([]),
+        };
+        match root {
+            Root::Variable(variable) => self.builder.watch(variable, watched),
+            Root::Value(value) | Root::Pointer(value) => {
+                self.builder.note(Fact::Holds(watched, value))
+            }
+            Root::Texel(_) => {}
+        }
     }
 
     /// A local has no home yet in its own initializer, nor where control never came by its declaration.

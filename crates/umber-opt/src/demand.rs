@@ -117,11 +117,14 @@ fn waits_for_others(function: &Function, interface: &Interface, opener: InstId) 
             .flags
             .intersects(GlobalFlags::COHERENT | GlobalFlags::VOLATILE)
     };
+    // Memory behind a device pointer says so with its members' decorations.
+    let may_change = |place: Value| match function.matches(function.root_of(place), Op::Dereference)
+    {
+        Some(_) => !interface.raw.member_decorations.is_empty(),
+        None => function.global_of(place).is_some_and(changes),
+    };
     opener.until(function.link(opener)).any(|id| {
-        matches!(function[id].op, Op::Load | Op::ImageRead)
-            && function
-                .global_of(function.operands(id)[0])
-                .is_some_and(changes)
+        matches!(function[id].op, Op::Load | Op::ImageRead) && may_change(function.operands(id)[0])
     })
 }
 

@@ -3,13 +3,13 @@
 use std::fmt;
 use std::ops::Range;
 
-use umber_base::{Diagnostic, Span};
+use umber_base::{Diagnostic, SourceFile, Span};
 
 use crate::builtin::Builtin;
 use crate::expand::unquote;
 use crate::lexer::{Lexer, skip_space};
 use crate::preprocessor::Preprocessor;
-use crate::{Pragma, PragmaKind, Token, TokenKind};
+use crate::{Pragma, PragmaKind, ScannedFile, Token, TokenKind};
 
 /// What `#version` says.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -100,8 +100,13 @@ pub struct GlslOptions<'a> {
     /// Takes the place of `#version`.
     pub version: Option<Version>,
     pub extensions: &'a [KnownExtension],
-    /// The rules of `GL_KHR_vulkan_glsl` as glslc has them: `VULKAN` is defined, and `__FILE__` is a string.
+    /// The rules of `GL_KHR_vulkan_glsl` as glslc has them: `VULKAN` is defined, and on the desktop
+    /// `__FILE__` is a string.
     pub vulkan: bool,
+    /// With `vulkan`, those of `GL_ARB_gl_spirv`: `GL_SPIRV` is defined in place of `VULKAN`.
+    pub opengl: bool,
+    /// Lines that are read as if they followed `#version`.
+    pub preamble: &'a str,
 }
 
 impl Preprocessor<'_> {
@@ -113,11 +118,13 @@ impl Preprocessor<'_> {
         let mut define = |name, builtin| self.macros.define_builtin(self.names, name, builtin);
         define("__LINE__", Builtin::Line);
         define("__VERSION__", Builtin::Number(version.number));
+        match options.vulkan && !version.is_es() {
+            true => define("__FILE__", Builtin::File),
+            false => define("__FILE__", Builtin::SourceNumber),
+        }
         if options.vulkan {
-            define("__FILE__", Builtin::File);
-            define("VULKAN", Builtin::Number(100));
-        } else {
-            define("__FILE__", Builtin::SourceNumber);
+            let client = if options.opengl { "GL_SPIRV" } else { "VULKAN" };
+            define(client, Builtin::Number(100));
         }
         let flags = [
             ("GL_ES", version.is_es()),
@@ -135,6 +142,10 @@ impl Preprocessor<'_> {
         }
         if version == Version::default() {
             self.refuse_continued_lines();
+        }
+        if !options.preamble.is_empty() {
+            let file = ScannedFile::new(SourceFile::new("<preamble>", options.preamble));
+            self.enter(file.into(), Span::NONE);
         }
     }
 

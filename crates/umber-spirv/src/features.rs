@@ -65,6 +65,7 @@ extensions! {
     StorageBufferClass "SPV_KHR_storage_buffer_storage_class" since V1_3 [];
     UntypedPointers "SPV_KHR_untyped_pointers" [UntypedPointersKHR];
     VulkanMemoryModel "SPV_KHR_vulkan_memory_model" since V1_5 [VulkanMemoryModel VulkanMemoryModelDeviceScope];
+    WorkgroupLayout "SPV_KHR_workgroup_memory_explicit_layout" [WorkgroupMemoryExplicitLayoutKHR];
     Demote "SPV_EXT_demote_to_helper_invocation" since V1_6 [DemoteToHelperInvocation];
     DescriptorHeap "SPV_EXT_descriptor_heap" [DescriptorHeapEXT];
     DescriptorIndexing "SPV_EXT_descriptor_indexing" since V1_5 [
@@ -113,7 +114,7 @@ pub fn first_version(capability: Capability) -> Version {
         | GroupNonUniformPartitionedEXT
         | QuadControlKHR
         | VulkanMemoryModel => Version::V1_3,
-        RayTracingKHR | MeshShadingEXT => Version::V1_4,
+        RayTracingKHR | MeshShadingEXT | WorkgroupMemoryExplicitLayoutKHR => Version::V1_4,
         ShaderLayer | ShaderViewportIndex => Version::V1_5,
         _ => Version::V1_0,
     }

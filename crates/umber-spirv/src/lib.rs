@@ -8,6 +8,7 @@ mod assembler;
 mod features;
 mod interface;
 mod members;
+mod narrow;
 mod options;
 mod placed;
 mod raise;
@@ -25,7 +26,7 @@ use crate::interface::Plan;
 pub use crate::interface::{
     Binding, BoundRegister, Denormals, Descriptor, InterfaceOptions, Shift,
 };
-pub use crate::options::{DebugInfo, Environment, Language, Options, Version};
+pub use crate::options::{DebugInfo, Environment, Language, NarrowStorage, Options, Version};
 pub use crate::placed::Placed;
 
 /// Optimizes a module as lowering left it, and gives its words.
@@ -93,6 +94,10 @@ fn write(asm: &mut Assembler, module: &Module, plan: &Plan) {
         asm.used_members = members::used_members(module, asm.types);
     }
     asm.kept_as_bits = exchanged_floats(module);
+    asm.take_marks(&interface.raw);
+    if let Some(moves_halves) = asm.options.narrow_storage.moves_halves() {
+        asm.only_stored = narrow::only_stored(module, asm.types, moves_halves);
+    }
     // A type that a whole workgroup holds must come after the workgroup's size.
     for counts in interface
         .entry_points

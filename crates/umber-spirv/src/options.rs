@@ -9,8 +9,13 @@ pub struct Options {
     /// any may be that doesn't change what a shader does.
     pub extensions: Vec<String>,
     pub debug: DebugInfo,
+    /// Whether the module goes without names.
+    pub strips_names: bool,
     pub language: Language,
+    /// The module is for OpenGL's `ARB_gl_spirv`, and `environment` gives only its version.
+    pub opengl: bool,
     pub vulkan_memory_model: bool,
+    pub narrow_storage: NarrowStorage,
     /// Whether a storage image that names no format has none, rather than that of its texel's type.
     pub unknown_image_format: bool,
     /// Whether resources that no code uses are declared too.
@@ -24,6 +29,26 @@ pub struct Options {
     pub interface: InterfaceOptions,
 }
 
+/// When 8- and 16-bit numbers that are only stored go without the capability for arithmetic on them.
+#[derive(Clone, Copy, Debug, Default)]
+pub enum NarrowStorage {
+    #[default]
+    Never,
+    /// But not halves that are also shuffled or chosen.
+    WhereExact,
+    Always,
+}
+
+impl NarrowStorage {
+    pub(crate) fn moves_halves(self) -> Option<bool> {
+        match self {
+            Self::Never => None,
+            Self::WhereExact => Some(false),
+            Self::Always => Some(true),
+        }
+    }
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub struct DebugInfo {
     /// The names of the source files.
@@ -32,7 +57,7 @@ pub struct DebugInfo {
     pub source: bool,
     /// The line of each instruction.
     pub lines: bool,
-    /// Files and lines, and the text if it is asked for, in the form that graphics debuggers read.
+    /// Files, lines, calls, variables and the text if it is asked for, in the form that graphics debuggers read.
     pub for_debugger: bool,
 }
 
@@ -77,10 +102,13 @@ pub enum Environment {
     Vulkan1_3,
     Vulkan1_4,
     Universal1_5,
+    /// Vulkan 1.1 with an older SPIR-V than it could have. No option of DXC's names these.
+    Spirv1_1,
+    Spirv1_2,
 }
 
 impl Environment {
-    const ALL: [(Environment, Version); 7] = [
+    const ALL: [(Environment, Version); 9] = [
         (Self::Vulkan1_0, Version::V1_0),
         (Self::Vulkan1_1, Version::V1_3),
         (Self::Vulkan1_1Spirv1_4, Version::V1_4),
@@ -88,6 +116,8 @@ impl Environment {
         (Self::Vulkan1_3, Version::V1_6),
         (Self::Vulkan1_4, Version::V1_6),
         (Self::Universal1_5, Version::V1_5),
+        (Self::Spirv1_1, Version::V1_1),
+        (Self::Spirv1_2, Version::V1_2),
     ];
 
     pub const NAMES: [&str; 7] = [
@@ -106,11 +136,21 @@ impl Environment {
     }
 
     pub fn name(self) -> &'static str {
-        Self::NAMES[self as usize]
+        match self {
+            Self::Spirv1_1 => "SPIR-V 1.1",
+            Self::Spirv1_2 => "SPIR-V 1.2",
+            _ => Self::NAMES[self as usize],
+        }
     }
 
     pub fn version(self) -> Version {
         Self::ALL[self as usize].1
+    }
+
+    /// The first whose version is exactly 1.`minor`.
+    pub fn with_minor_version(minor: u8) -> Option<Self> {
+        let found = Self::ALL.iter().find(|(_, has)| *has as u8 == minor);
+        found.map(|&(environment, _)| environment)
     }
 
     /// The first that has that version.

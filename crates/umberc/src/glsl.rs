@@ -3,10 +3,10 @@
 use std::ffi::{OsStr, OsString};
 use std::path::{Path, PathBuf};
 
-use umber_base::{Diagnostic, Reported, Span};
-use umber_glsl::{BindingBases, Shader, WebGl};
+use umber_base::Reported;
+use umber_glsl::{BindingShift, Limit, Shader, WebGl};
 use umber_pp::{GlslOptions, Preprocessed, Version};
-use umber_spirv::Language;
+use umber_spirv::{Language, NarrowStorage};
 use umber_types::Stage;
 
 use crate::constexpr::Constexpr;
@@ -19,11 +19,15 @@ pub(crate) struct GlslSettings {
     pub options: umber_glsl::Options,
     /// For the job's own input, where an option names it. A pragma comes first, and the file's name last.
     pub stage: Option<Stage>,
+    /// Likewise, but it comes before a pragma.
+    pub forced_stage: Option<Stage>,
     pub version: Option<Version>,
+    pub preamble: String,
+    pub limits: Vec<Limit>,
     /// The other stages of the program.
     pub linked: Vec<PathBuf>,
-    /// For each stage.
-    pub bases: [BindingBases; Stage::ALL.len()],
+    pub shifts: Vec<BindingShift>,
+    pub discard_terminates: bool,
 }
 
 impl Default for GlslSettings {
@@ -31,19 +35,25 @@ impl Default for GlslSettings {
         Self {
             options: umber_glsl::Options::new(Stage::Vertex),
             stage: None,
+            forced_stage: None,
             version: None,
+            preamble: String::new(),
+            limits: Vec::new(),
             linked: Vec::new(),
-            bases: Default::default(),
+            shifts: Vec::new(),
+            discard_terminates: false,
         }
     }
 }
 
 impl GlslSettings {
-    pub fn preprocessor(&self) -> GlslOptions<'static> {
+    pub fn preprocessor(&self) -> GlslOptions<'_> {
         GlslOptions {
             version: self.version,
             extensions: umber_glsl::EXTENSIONS,
             vulkan: self.options.vulkan,
+            opengl: self.options.opengl,
+            preamble: &self.preamble,
         }
     }
 }
@@ -77,12 +87,19 @@ pub(crate) fn stage_of_file(file: &Path) -> Option<Stage> {
     stage_named(extension)
 }
 
-/// Takes the options that only umber's own verbs have out of the arguments. `None` if there are none.
-pub(crate) fn take_options(arguments: &mut Vec<OsString>) -> Result<Option<GlslSettings>, String> {
+/// Takes the options that only umber's own verbs have out of the arguments. `None` if none is for GLSL alone.
+pub(crate) fn take_options(
+    arguments: &mut Vec<OsString>,
+    job: &mut Settings,
+) -> Result<Option<GlslSettings>, String> {
     let mut found: Option<GlslSettings> = None;
     for argument in std::mem::take(arguments) {
         let text = argument.to_str().unwrap_or_default();
         let (name, value) = text.split_once('=').unwrap_or((text, ""));
+        job.robust |= text == "--robust" || name == "--webgl";
+        if text == "--robust" {
+            continue;
+        }
         if !matches!(name, "--stage" | "--link" | "--webgl" | "--robust") {
             arguments.push(argument);
             continue;
@@ -90,7 +107,6 @@ pub(crate) fn take_options(arguments: &mut Vec<OsString>) -> Result<Option<GlslS
         let settings = found.get_or_insert_default();
         match (name, value) {
             ("--link", file) => settings.linked.push(file.into()),
-            ("--robust", "") => settings.options.robust = true,
             ("--webgl", "1") => settings.options.webgl = Some(WebGl::One),
             ("--webgl", "2") => settings.options.webgl = Some(WebGl::Two),
             ("--stage", stage) if stage_named(stage).is_some() => {
@@ -119,16 +135,11 @@ pub(crate) fn adopt(
     let is_glsl = is_named_so || glsl.as_ref().is_some_and(|it| it.stage.is_some());
     if !is_glsl || settings.names_profile || settings.hlsl.entry.is_some() {
         return match glsl {
-            Some(glsl) if glsl.options.robust => {
-                Err(Diagnostic::unsupported(Span::NONE, "`--robust` for HLSL").message)
-            }
             Some(_) => Err("`--stage`, `--link` and `--webgl` are for GLSL".into()),
             None => Ok(()),
         };
     }
-    let mut glsl = glsl.unwrap_or_default();
-    glsl.options.robust |= glsl.options.webgl.is_some();
-    settings.glsl = Some(glsl);
+    settings.glsl = Some(glsl.unwrap_or_default());
     // `sky.vert` and `sky.frag` must not share an output.
     if settings.goal == Goal::Compile && !names_output && settings.paths.module.is_some() {
         settings.paths.module = Some(
@@ -146,11 +157,11 @@ impl Compilation<'_> {
         &mut self,
         glsl: &GlslSettings,
     ) -> Result<umber_hir::Module, Reported> {
-        let files = [(&self.settings.input, glsl.stage)]
+        let files = [(&self.settings.input, true)]
             .into_iter()
-            .chain(glsl.linked.iter().map(|file| (file, None)));
+            .chain(glsl.linked.iter().map(|file| (file, false)));
         let shaders: Vec<_> = files
-            .map(|(file, stage)| self.shader(glsl, file, stage))
+            .map(|(file, is_own)| self.shader(glsl, file, is_own))
             .collect();
         let mut shaders = shaders.into_iter().collect::<Result<Vec<_>, _>>()?;
         self.diagnostics.phase = Some(umber_base::Code::Link);
@@ -159,10 +170,9 @@ impl Compilation<'_> {
             self.diagnostics.check()?;
         }
         if self.settings.goal == Goal::Compile {
-            let stage = shaders[0].module.interface.entry_points[0].stage;
             umber_glsl::assign(
                 &mut shaders,
-                glsl.bases[stage as usize],
+                &glsl.shifts,
                 &mut self.types,
                 &self.names,
                 &mut self.diagnostics,
@@ -172,8 +182,15 @@ impl Compilation<'_> {
             mut module,
             version,
             vulkan_memory_model,
+            computes_halves,
+            zeroed,
             ..
         } = shaders.swap_remove(0);
+        if self.settings.robust {
+            umber_lower::make_robust(&mut module, &mut self.types, &mut self.diagnostics)?;
+        } else if !zeroed.is_empty() {
+            umber_lower::zero_shared_memory(&mut module, &mut self.types, &zeroed);
+        }
         if self.settings.glslc.is_some() && self.settings.optimizer.optimize {
             // Then glslc keeps only the specialization constants that have a use.
             module.interface.specializations.clear();
@@ -185,6 +202,10 @@ impl Compilation<'_> {
         };
         spirv.vulkan_memory_model |= vulkan_memory_model;
         spirv.unknown_image_format = true;
+        spirv.narrow_storage = match computes_halves {
+            true => NarrowStorage::WhereExact,
+            false => NarrowStorage::Always,
+        };
         self.trace.finished("parse and check");
         Ok(module)
     }
@@ -193,20 +214,35 @@ impl Compilation<'_> {
         &mut self,
         glsl: &GlslSettings,
         file: &Path,
-        stage: Option<Stage>,
+        is_own: bool,
     ) -> Result<Shader, Reported> {
         let tokens = self.preprocess_file(file)?;
+        let is_dxil = self.settings.hlsl.target == umber_hlsl::Target::Dxil;
+        let has_demotion = self.spirv.environment.version() >= umber_spirv::Version::V1_6;
         let options = umber_glsl::Options {
-            stage: self.stage(&tokens, file, stage)?,
-            discard_demotes: self.spirv.environment.version() >= umber_spirv::Version::V1_6,
+            stage: match glsl.forced_stage.filter(|_| is_own) {
+                Some(stage) => stage,
+                None => self.stage(&tokens, file, glsl.stage.filter(|_| is_own))?,
+            },
+            discard_demotes: has_demotion && !glsl.discard_terminates,
+            portable: glsl.options.portable || is_dxil,
+            fixes_constants: is_dxil,
             ..glsl.options
         };
         let (names, types, diagnostics) = (&mut self.names, &mut self.types, &mut self.diagnostics);
-        let budget = self.settings.constexpr;
+        let (budget, is_robust) = (self.settings.constexpr, self.settings.robust);
         crate::stack::with_room(|| {
             let evaluator = &mut Constexpr::new(budget);
-            let shader = umber_glsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
-            if !options.vulkan {
+            let shader = umber_glsl::check(
+                &tokens,
+                names,
+                types,
+                diagnostics,
+                options,
+                &glsl.limits,
+                evaluator,
+            )?;
+            if !options.vulkan && !is_robust {
                 umber_hir::warn_of_unwritten(&shader.module, types, names, diagnostics);
             }
             Ok(shader)

@@ -97,7 +97,9 @@ pub(crate) struct Settings {
     pub hlsl: umber_hlsl::Options,
     /// Set if the source is GLSL.
     pub glsl: Option<glsl::GlslSettings>,
+    /// Set if the job is glslc's or glslang's.
     pub glslc: Option<glslc::Habits>,
+    pub robust: bool,
     /// Otherwise the profile is a guess, which is a library where the file's name gives no stage.
     pub names_profile: bool,
     pub constexpr: umber_vm::Budget,
@@ -121,8 +123,8 @@ impl Settings {
     /// The text of the depfile.
     pub fn rule(&self, files: &[PathBuf]) -> Result<String, String> {
         let target = self.paths.module.as_ref().or(self.paths.header.as_ref());
-        match &self.glslc {
-            Some(habits) => Ok(habits.rule(files)),
+        match self.glslc.as_ref().and_then(|habits| habits.rule(files)) {
+            Some(rule) => Ok(rule),
             None => crate::formats::depfile(target.unwrap_or(&self.input), files),
         }
     }
@@ -166,10 +168,18 @@ impl Job {
         Ok(jobs.into_iter().map(Self).collect())
     }
 
+    /// The jobs that `glslang` does when given these arguments.
+    pub fn from_glslang_args(
+        arguments: impl IntoIterator<Item: AsRef<OsStr>>,
+    ) -> Result<Vec<Self>, UsageError> {
+        let jobs = glslc::glslang::parse(arguments).map_err(UsageError)?;
+        Ok(jobs.into_iter().map(Self).collect())
+    }
+
     /// The job of `umber build FILE`, with further options in DXC's spelling.
     ///
-    /// Unlike DXC it needs no `-T` or `-Fo`, and has all warnings on. GLSL also takes `--stage=STAGE`,
-    /// `--link=FILE`, `--webgl=VERSION` and `--robust`.
+    /// Unlike DXC it needs no `-T` or `-Fo`, has all warnings on, and takes `--robust`. GLSL also takes
+    /// `--stage=STAGE`, `--link=FILE` and `--webgl=VERSION`.
     pub fn build(
         file: impl AsRef<Path>,
         arguments: impl IntoIterator<Item: AsRef<OsStr>>,
@@ -200,7 +210,7 @@ impl Job {
             .into_iter()
             .map(|it| it.as_ref().to_owned())
             .collect();
-        let glsl = glsl::take_options(&mut arguments).map_err(UsageError)?;
+        let glsl = glsl::take_options(&mut arguments, &mut settings).map_err(UsageError)?;
         let names_output = arguments
             .iter()
             .any(|it| it.to_string_lossy().get(1..3) == Some("Fo"));

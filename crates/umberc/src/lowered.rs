@@ -85,7 +85,8 @@ impl Job {
             umber_hlsl::Roots::Runnable
         };
         if let Some(glsl) = &mut settings.glsl {
-            glsl.options.tests = is_test;
+            (glsl.options.tests, glsl.options.portable) = (is_test, true);
+            glsl.options.keeps_wave_barriers = true;
         }
         let mut compilation = Compilation::new(&settings, None, Provider::Disk);
         let lowered = compilation.lower(purpose);

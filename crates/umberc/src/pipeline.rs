@@ -6,6 +6,7 @@ use std::path::Path;
 
 use umber_base::{Code, Diagnostic, Diagnostics, Names, Reported, Severity, Sources, Span};
 use umber_ir::Folding;
+use umber_lower::Noted;
 use umber_pp::{Pragma, Preprocessed};
 use umber_types::Types;
 
@@ -73,10 +74,10 @@ impl<'a> Compilation<'a> {
     pub fn outputs(&mut self) -> Result<Vec<Output>, Reported> {
         let (settings, paths) = (self.settings, &self.settings.paths);
         let mut outputs = match settings.goal {
-            Goal::Help if settings.glslc.is_some() => {
-                return Ok(vec![Output::new(None, crate::glslc::HELP)]);
+            Goal::Help => {
+                let text = settings.glslc.as_ref().map(|habits| habits.answer.clone());
+                return Ok(vec![Output::new(None, text.unwrap_or_else(dxc::help))]);
             }
-            Goal::Help => return Ok(vec![Output::new(None, dxc::help())]),
             Goal::Version => return Ok(vec![Output::new(None, dxc::VERSION)]),
             Goal::Dependencies => self.preprocess().map(|_| Vec::new())?,
             Goal::Preprocess => {
@@ -192,11 +193,15 @@ impl<'a> Compilation<'a> {
             diagnostics,
             ..
         } = self;
-        let budget = self.settings.constexpr;
+        let (budget, is_robust) = (self.settings.constexpr, self.settings.robust);
         let hir = with_room(|| {
             let evaluator = &mut Constexpr::new(budget);
-            let hir = umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
-            umber_hir::warn_of_unwritten(&hir, types, names, diagnostics);
+            let mut hir =
+                umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
+            match is_robust {
+                true => umber_lower::make_robust(&mut hir, types, diagnostics)?,
+                false => umber_hir::warn_of_unwritten(&hir, types, names, diagnostics),
+            }
             Ok(hir)
         })?;
         self.trace.finished("parse and check");
@@ -236,8 +241,22 @@ impl<'a> Compilation<'a> {
             spirv,
             ..
         } = self;
+        let noted = match (
+            settings.spirv.debug.for_debugger,
+            settings.optimizer.optimize,
+        ) {
+            (false, _) => Noted::Nothing,
+            (true, true) => Noted::Calls,
+            (true, false) => Noted::CallsAndVariables,
+        };
         with_room(|| {
-            let module = umber_lower::lower(hir.borrow(), types, Folding::EXACT, diagnostics)?;
+            let module = umber_lower::lower_with_notes(
+                hir.borrow(),
+                types,
+                Folding::EXACT,
+                noted,
+                diagnostics,
+            )?;
             drop(hir);
             diagnostics.phase = Some(Code::Target);
             let mut observer = |step, module: &umber_ir::Module, types: &Types, names: &Names| {
@@ -272,7 +291,10 @@ impl<'a> Compilation<'a> {
         let bytes: Vec<u8> = module.iter().flat_map(|word| word.to_le_bytes()).collect();
         let mut outputs = Vec::new();
         if paths.disassembly.is_some() || !paths.names_code() {
-            let text = formats::disassembly(module).map_err(|message| self.fail(message))?;
+            let mut text = formats::disassembly(module).map_err(|message| self.fail(message))?;
+            if settings.glslc.is_some() {
+                text = crate::glslc::name_ids(&text);
+            }
             outputs.push(Output::of(
                 OutputKind::Disassembly,
                 paths.disassembly.as_deref(),

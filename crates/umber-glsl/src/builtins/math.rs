@@ -63,6 +63,9 @@ rows! {
     max [FLOATS] T(T, S), ALWAYS => Is(Op::Max, 0);
     max [INTEGERS] T(T, T), ES3 => Is(Op::Max, 0);
     max [INTEGERS] T(T, S), ES3 => Is(Op::Max, 0);
+    min3 [NUMBERS] T(T, T, T), with(TRINARY) => Make(of_three, Op::Min as u32);
+    max3 [NUMBERS] T(T, T, T), with(TRINARY) => Make(of_three, Op::Max as u32);
+    mid3 [NUMBERS] T(T, T, T), with(TRINARY) => Make(median, 0);
     clamp [FLOATS] T(T, T, T), ALWAYS => Is(Op::Clamp, 0);
     clamp [FLOATS] T(T, S, S), ALWAYS => Is(Op::Clamp, 0);
     clamp [INTEGERS] T(T, T, T), ES3 => Is(Op::Clamp, 0);
@@ -70,7 +73,7 @@ rows! {
     mix [FLOATS] T(T, T, T), ALWAYS => Is(Op::Mix, 0);
     mix [FLOATS] T(T, T, S), ALWAYS => Is(Op::Mix, 0);
     mix [FLOATS] T(T, T, B), ES3 => Make(pick, 0);
-    mix [INTEGERS | BOOLS] T(T, T, B), since(310, 450) => Make(pick, 0);
+    mix [INTEGERS | BOOLS] T(T, T, B), since(310, 450).or(INTEGER_MIX) => Make(pick, 0);
     step [FLOATS] T(T, T), ALWAYS => Is(Op::Step, 0);
     step [FLOATS] T(S, T), ALWAYS => Is(Op::Step, 0);
     smoothstep [FLOATS] T(T, T, T), ALWAYS => Is(Op::SmoothStep, 0);
@@ -196,6 +199,17 @@ fn scale_angle(cx: &mut Checker, call: &Call) -> Checked<Value> {
     };
     let factor = cx.number(call.result, factor, call.span);
     Ok(cx.same(Op::Mul, &[call.arguments[0], factor]))
+}
+
+fn of_three(cx: &mut Checker, call: &Call) -> Checked<Value> {
+    let op = Op::ALL[call.variant as usize];
+    let of_two = cx.same(op, &call.arguments[..2]);
+    Ok(cx.same(op, &[of_two, call.arguments[2]]))
+}
+
+fn median(cx: &mut Checker, call: &Call) -> Checked<Value> {
+    let [low, high] = [Op::Min, Op::Max].map(|op| cx.same(op, &call.arguments[..2]));
+    Ok(cx.same(Op::Clamp, &[call.arguments[2], low, high]))
 }
 
 fn pick(cx: &mut Checker, call: &Call) -> Checked<Value> {

@@ -79,13 +79,13 @@ rows! {
 
     barrier [FIXED] VOID(), since(310, 150), WORKGROUPS | CONTROL => Make(barrier, 0);
     memoryBarrier [FIXED] VOID(), HAS_IMAGES => on_device(ALL_MEMORY);
-    memoryBarrier [FIXED] VOID(KNOWN, KNOWN, KNOWN), SCOPED => Make(scoped_barrier, Code::MemoryBarrier as u32);
+    memoryBarrier [FIXED] VOID(KNOWN, KNOWN, KNOWN), SCOPED => Make(scoped_barrier, 0);
     memoryBarrierBuffer [FIXED] VOID(), ATOMICS => on_device(Barrier::BUFFERS);
     memoryBarrierAtomicCounter [FIXED] VOID(), ATOMICS => on_device(Barrier::BUFFERS);
     memoryBarrierImage [FIXED] VOID(), ATOMICS => on_device(Barrier::IMAGES);
     memoryBarrierShared [FIXED] VOID(), HAS_COMPUTE, WORKGROUPS => Is(Op::Barrier, Barrier::WORKGROUP_MEMORY.bits());
     groupMemoryBarrier [FIXED] VOID(), HAS_COMPUTE, WORKGROUPS => Is(Op::Barrier, ALL_MEMORY.bits());
-    controlBarrier [FIXED] VOID(KNOWN, KNOWN, KNOWN, KNOWN), SCOPED => Make(scoped_barrier, Code::ControlBarrier as u32);
+    controlBarrier [FIXED] VOID(KNOWN, KNOWN, KNOWN, KNOWN), SCOPED => Make(scoped_barrier, 0);
 }
 
 /// The image, its coordinate and its sample, if the image allows the access.
@@ -173,13 +173,6 @@ fn on_texel(cx: &mut Checker, call: &Call) -> Checked<Value> {
         .root
         .and_then(|root| cx.variables[root].global());
     let format = global.and_then(|global| cx.hir.interface.globals[global].role.resource()?.format);
-    let resource = global.and_then(|global| cx.hir.interface.globals[global].role.resource());
-    if resource.is_some_and(|it| it.origin == umber_types::Origin::DeviceHeap) {
-        return cx.lacks(
-            call.span,
-            "an atomic operation on an image of a descriptor heap",
-        );
-    }
     let is_word =
         format.is_none_or(|it| it.name().starts_with("r32") || it.name().starts_with("r64"));
     cx.ensure(
@@ -250,16 +243,32 @@ fn atomic(
     }
     cx.require(SCOPED, "an atomic operation with a scope", call.span)?;
     let scope = reader.constant(cx, TypeId::I32)?;
-    let mut raw = scoped_atomic(call.variant, scalar);
-    raw.operands = vec![RawOperand::Next, cx.scope_operand(scope)?];
+    let mut numbers = vec![cx.scope_number(scope)?];
     for _ in 0..=usize::from(call.variant == SWAP) {
         let (storage, order) = (
             reader.constant(cx, TypeId::I32)?,
             reader.constant(cx, TypeId::I32)?,
         );
-        raw.operands.push(cx.semantics_operand(storage, order)?);
+        numbers.push(cx.semantics_number(storage, order)?);
     }
     reader.end(cx)?;
+    if cx.options.portable {
+        let kind = match call.variant {
+            LOAD => None,
+            STORE => Some(Atomic::Exchange),
+            kind => Some(Atomic::from_immediate(kind)),
+        };
+        let old = cx.expand_atomic(kind, operands, (numbers[0], numbers[1]), call.span);
+        return Ok(if call.variant == STORE {
+            cx.nothing(call.span)
+        } else {
+            old
+        });
+    }
+    let numbers = numbers.into_iter().map(|number| cx.word_operand(number));
+    let raw = scoped_atomic(call.variant, scalar)
+        .with([RawOperand::Next])
+        .with(numbers);
     let result = if call.variant == STORE {
         TypeId::VOID
     } else {
@@ -370,21 +379,23 @@ fn barrier(cx: &mut Checker, call: &Call) -> Checked<Value> {
 
 fn scoped_barrier(cx: &mut Checker, call: &Call) -> Checked<Value> {
     let (scopes, semantics) = call.arguments.split_at(call.arguments.len() - 2);
-    let mut raw = Raw::new(if scopes.len() == 2 {
-        Code::ControlBarrier
-    } else {
-        Code::MemoryBarrier
-    });
-    for &scope in scopes {
-        raw.operands.push(cx.scope_operand(scope)?);
+    let scopes = scopes.iter().map(|&scope| cx.scope_number(scope));
+    let scopes = scopes.collect::<Checked<Vec<_>>>()?;
+    let semantics = cx.semantics_number(semantics[0], semantics[1])?;
+    let (waits, code) = match scopes[..] {
+        [waits, _] => (Some(waits), Code::ControlBarrier),
+        _ => (None, Code::MemoryBarrier),
+    };
+    if cx.options.portable {
+        return Ok(cx.expand_barrier(waits, scopes[scopes.len() - 1], semantics, call.span));
     }
-    raw.operands
-        .push(cx.semantics_operand(semantics[0], semantics[1])?);
+    let numbers = scopes.into_iter().chain([semantics]);
+    let raw = Raw::new(code).with(numbers.map(|number| cx.word_operand(number)));
     Ok(cx.raw(raw, TypeId::VOID, &[], call.span))
 }
 
 impl Checker<'_> {
-    fn scope_operand(&mut self, scope: Value) -> Checked<RawOperand> {
+    fn scope_number(&mut self, scope: Value) -> Checked<u32> {
         let number = self.natural(scope, "a scope")?;
         self.ensure(
             (1..=6).contains(&number),
@@ -393,10 +404,10 @@ impl Checker<'_> {
         )?;
         self.pipeline.vulkan_memory_model |= number == Scope::QueueFamily as u32;
         self.pipeline.names_device_scope |= number == Scope::Device as u32;
-        Ok(RawOperand::Constant(self.types.u32(number)))
+        Ok(number)
     }
 
-    fn semantics_operand(&mut self, storage: Value, order: Value) -> Checked<RawOperand> {
+    fn semantics_number(&mut self, storage: Value, order: Value) -> Checked<u32> {
         let storages = Semantics::UNIFORM_MEMORY
             | Semantics::WORKGROUP_MEMORY
             | Semantics::IMAGE_MEMORY
@@ -431,6 +442,6 @@ impl Checker<'_> {
             ordering
         };
         self.pipeline.vulkan_memory_model |= all & (new | Semantics::OUTPUT_MEMORY).bits() != 0;
-        Ok(RawOperand::Constant(self.types.u32(all)))
+        Ok(all)
     }
 }

@@ -25,10 +25,12 @@ macro_rules! rows {
 
 mod constants;
 mod cooperative;
+mod limits;
 mod math;
 mod matrix;
 mod memory;
 mod pattern;
+mod portable;
 mod raw;
 mod stage;
 mod subgroup;
@@ -38,8 +40,9 @@ mod variables;
 
 use umber_base::{Name, NameMap, Span};
 use umber_pp::Token;
-use umber_types::{Op, Traits, TypeId};
+use umber_types::{Op, Traits, Type, TypeId};
 
+pub use self::limits::{Limit, default_limits};
 use self::pattern::{Binding, Pattern};
 use crate::checker::{Checked, Checker};
 use crate::declare::Parameter;
@@ -266,21 +269,15 @@ impl Checker<'_> {
             }
             Action::Make(make, variant) => {
                 let mark = self.open.len();
-                for (index, argument) in arguments.iter_mut().enumerate() {
-                    let is_place = match &row.pattern {
-                        Some(pattern) => pattern.parameters[index].is_place(),
-                        // These take places too, and use each place once.
-                        None => {
-                            !self.has_effects(argument.id)
-                                || argument.access.contains(crate::expr::Access::ASSIGNABLE)
-                                || self.is_unsized(argument.ty)
+                match &row.pattern {
+                    Some(pattern) => {
+                        for (slot, argument) in pattern.parameters.iter().zip(&mut *arguments) {
+                            if !slot.is_place() {
+                                *argument = self.save(*argument);
+                            }
                         }
-                    };
-                    *argument = if is_place {
-                        *argument
-                    } else {
-                        self.save(*argument)
-                    };
+                    }
+                    None => self.evaluate_in_order(name, arguments),
                 }
                 let value = make(
                     self,
@@ -298,6 +295,25 @@ impl Checker<'_> {
                 })
             }
             Action::Syntax(_) => self.no_overload(name, arguments, span),
+        }
+    }
+
+    /// For a function without a pattern, which may take places too, and uses each place once.
+    /// Up to the last argument that has an effect, each is evaluated now, or else pinned.
+    fn evaluate_in_order(&mut self, name: &str, arguments: &mut [Value]) {
+        let Some(last) = arguments.iter().rposition(|it| self.has_effects(it.id)) else {
+            return;
+        };
+        let is_image = |ty| matches!(self.types[ty], Type::Image(_) | Type::SampledImage(_));
+        let takes_values = is_image(arguments[0].ty) && !name.starts_with("sparse");
+        for (index, argument) in arguments[..=last].iter_mut().enumerate() {
+            let may_be_place = argument.access.contains(crate::expr::Access::ASSIGNABLE)
+                || argument.root.is_some() && (index == 0 || self.is_array(argument.ty));
+            if may_be_place && (index == 0 || !takes_values) {
+                self.pin(*argument);
+            } else {
+                *argument = self.save(*argument);
+            }
         }
     }
 

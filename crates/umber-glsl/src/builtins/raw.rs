@@ -11,7 +11,7 @@ use crate::parse::Marks;
 /// An instruction. Values that its operands leave over follow them.
 pub struct Raw {
     code: Code,
-    pub operands: Vec<RawOperand>,
+    operands: Vec<RawOperand>,
     capabilities: Vec<u32>,
     extensions: Vec<&'static str>,
     op: Op,

@@ -314,7 +314,10 @@ fn clock_pair(cx: &mut Checker, call: &Call) -> Checked<Value> {
 }
 
 fn expectation(cx: &mut Checker, call: &Call) -> Checked<Value> {
-    let raw = if call.variant == 0 {
+    let raw = if cx.options.portable {
+        let nothing = cx.nothing(call.span);
+        return Ok([nothing, call.arguments[0]][call.variant as usize]);
+    } else if call.variant == 0 {
         Raw::new(Code::AssumeTrueKHR)
     } else {
         Raw::pure(Code::ExpectKHR)
@@ -374,6 +377,9 @@ fn integer_dot(cx: &mut Checker, call: &Call) -> Checked<Value> {
     if call.variant == PACKED && first == second {
         let words = [a, b].map(|it| cx.cast(it, Scalar::U32));
         return Ok(cx.op(Op::DotBytes, ty, &words, call.span));
+    }
+    if cx.options.portable {
+        return Ok(cx.expand_dot(ty, &operands, is_packed));
     }
     let signs = if first != second {
         2

@@ -111,6 +111,9 @@ rows! {
 
 fn barrier(cx: &mut Checker, call: &Call) -> Checked<Value> {
     let waits = call.name == "subgroupBarrier";
+    if cx.options.portable && !(waits && cx.options.keeps_wave_barriers) {
+        return Ok(cx.expand_barrier(None, Scope::Subgroup as u32, call.variant, call.span));
+    }
     let (scope, semantics) = (
         cx.word_operand(Scope::Subgroup as u32),
         cx.word_operand(call.variant | Semantics::ACQUIRE_RELEASE.bits()),
@@ -179,6 +182,9 @@ fn instruction(cx: &mut Checker, call: &Call) -> Checked<Value> {
     call.arguments
         .get(2)
         .map_or(Ok(()), |&size| check_cluster(cx, size))?;
+    if cx.options.portable {
+        return Ok(cx.expand_across_lanes(code, call.arguments, call.span));
+    }
     Ok(cx.raw(raw, call.result, call.arguments, call.span))
 }
 
@@ -196,8 +202,12 @@ fn check_cluster(cx: &mut Checker, size: Value) -> Checked {
 fn clustered(cx: &mut Checker, call: &Call) -> Checked<Value> {
     use Code::*;
     check_cluster(cx, call.arguments[1])?;
+    let op = Op::ALL[call.variant as usize];
+    if cx.options.portable {
+        return Ok(cx.expand_clustered(op, call.arguments[0], call.arguments[1]));
+    }
     // For floats or bools, for signed integers, and for unsigned ones.
-    let codes = match Op::ALL[call.variant as usize] {
+    let codes = match op {
         Op::Add => [
             GroupNonUniformFAdd,
             GroupNonUniformIAdd,

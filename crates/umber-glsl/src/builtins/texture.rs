@@ -86,6 +86,9 @@ rows! {
     texture2DGradEXT, with(TEXTURE_LOD) => reads(LEGACY | GRAD);
     texture2DProjGradEXT, with(TEXTURE_LOD) => reads(LEGACY | PROJ | GRAD);
     textureCubeGradEXT, with(TEXTURE_LOD) => reads(LEGACY | GRAD);
+    texture2DGradARB, with(TEXTURE_LOD) => reads(LEGACY | GRAD);
+    texture2DProjGradARB, with(TEXTURE_LOD) => reads(LEGACY | PROJ | GRAD);
+    textureCubeGradARB, with(TEXTURE_LOD) => reads(LEGACY | GRAD);
     texture3D, VOLUMES => reads(LEGACY);
     texture3DProj, VOLUMES => reads(LEGACY | PROJ);
     texture3DLod, VOLUMES => reads(LEGACY | LOD);
@@ -364,14 +367,17 @@ fn named_operands(
     let offset = TypeId::of(Scalar::I32, axes);
     if has(OFFSET) {
         let may_vary = has(GATHERS) && cx.has(HAS_GPU_SHADER5);
-        all.push((
-            ImageOperands::OFFSET,
-            if may_vary {
-                reader.take(cx, offset)?
-            } else {
-                reader.constant(cx, offset)?
-            },
-        ));
+        let offset = match may_vary {
+            true => reader.take(cx, offset)?,
+            false => reader.constant(cx, offset)?,
+        };
+        for axis in (0..axes).filter(|_| !has(GATHERS)) {
+            let lane = cx.part(offset, axis.into());
+            let texels = cx.as_integer(lane).unwrap_or(0) as i64;
+            cx.check_limit("MinProgramTexelOffset", texels, offset.span)?;
+            cx.check_limit("MaxProgramTexelOffset", texels, offset.span)?;
+        }
+        all.push((ImageOperands::OFFSET, offset));
     }
     if has(OFFSETS) {
         let ty = cx.types.array(offset, 4);
@@ -532,7 +538,13 @@ fn read(cx: &mut Checker, call: &Call) -> Checked<Value> {
     } else {
         texel
     };
-    let mut value = cx.op_with(op, ty, announced.bits(), &operands, span);
+    let mut value = match announced.contains(ImageOperands::OFFSETS) && cx.options.portable {
+        true if texel_place.is_some() => {
+            return cx.lacks(span, format_args!("outside SPIR-V, `{}`", call.name));
+        }
+        true => cx.expand_gather(ty, announced, &operands, span),
+        false => cx.op_with(op, ty, announced.bits(), &operands, span),
+    };
     value.access = Access::DYNAMIC;
     match texel_place {
         Some(place) => cx.split_status(value, place),

@@ -3,6 +3,7 @@
 //! A member of `gl_in` or its kin is an array of its own: `gl_in[i].gl_Position` is read as one
 //! piece, and indexes the variable `gl_in.gl_Position`.
 
+use spirv::BuiltIn as Spirv;
 use umber_base::{Name, Span};
 use umber_pp::{Token, TokenKind};
 use umber_types::{
@@ -10,7 +11,7 @@ use umber_types::{
 };
 
 use crate::checker::{Checked, Checker};
-use crate::declare::Block;
+use crate::declare::{Block, FEEDBACK_KEYS, raw_mark};
 use crate::expr::Value;
 use crate::features::*;
 use crate::parse::{Declarator, Key, Marks, Qualifiers, Setting, Storage};
@@ -63,8 +64,7 @@ const EMITTERS: Stages = VERTEX | EVALUATION | PRIMITIVE;
 const SAMPLING: Gate = since(320, 400).or(SAMPLE_VARIABLES);
 const TRACING: Gate = with(RAY_TRACING);
 const GROUPS: Gate = HAS_COMPUTE.or(MESH);
-const TRIANGLE_POSITIONS: Builtin =
-    Builtin::Raw(spirv::BuiltIn::HitTriangleVertexPositionsKHR as u32);
+const TRIANGLE_POSITIONS: Builtin = Builtin::Raw(Spirv::HitTriangleVertexPositionsKHR as u32);
 
 variables! {
     gl_Position Some(Position), VEC4, 0, EMITTERS, ALWAYS;
@@ -82,6 +82,7 @@ variables! {
     gl_BaseInstanceARB Some(BaseInstance), INT, VERTEX, 0, with(DRAW_PARAMETERS);
     gl_DrawIDARB Some(DrawIndex), INT, VERTEX | TASK | MESHING, 0, with(DRAW_PARAMETERS);
     gl_ViewIndex Some(ViewId), INT, GRAPHICS | TASK | MESHING, 0, with(MULTIVIEW);
+    gl_ViewID_OVR Some(ViewId), UINT, GRAPHICS, 0, with(VIEWS);
     gl_DeviceIndex Some(DeviceIndex), INT, EVERYWHERE, 0, with(DEVICE_GROUP);
 
     gl_PrimitiveID Some(PrimitiveId), INT, CONTROL | EVALUATION | FRAGMENT | CANDIDATES, PRIMITIVE, HAS_GEOMETRY.or(TESSELLATION);
@@ -113,6 +114,8 @@ variables! {
     gl_BaryCoordEXT Some(Barycentrics), VEC3, FRAGMENT, 0, with(BARYCENTRICS);
     gl_BaryCoordNoPerspEXT Some(Barycentrics), VEC3, FRAGMENT, 0, with(BARYCENTRICS);
     gl_ShadingRateEXT Some(ShadingRate), INT, FRAGMENT, 0, with(SHADING_RATE);
+    gl_FragSizeEXT Some(Raw(Spirv::FragSizeEXT as u32)), Of(TypeId::of(Scalar::I32, 2)), FRAGMENT, 0, with(DENSITY);
+    gl_FragInvocationCountEXT Some(Raw(Spirv::FragInvocationCountEXT as u32)), INT, FRAGMENT, 0, with(DENSITY);
 
     gl_GlobalInvocationID Some(DispatchThreadId), UVEC3, WORKGROUPS, 0, GROUPS;
     gl_LocalInvocationID Some(GroupThreadId), UVEC3, WORKGROUPS, 0, GROUPS;
@@ -257,6 +260,8 @@ impl Checker<'_> {
     fn check_old_variable(&mut self, row: &Row, span: Span) -> Checked {
         let what = format_args!("`{}`", row.name);
         match (row.name, row.builtin) {
+            ("gl_VertexIndex" | "gl_InstanceIndex", _) => self.require_vulkan(what, span),
+            ("gl_VertexID" | "gl_InstanceID", _) if self.options.opengl => Ok(()),
             ("gl_VertexID", _) => self.require_gl(what, "use `gl_VertexIndex`", span),
             ("gl_InstanceID", Some(Builtin::InstanceIndex)) => {
                 self.require_gl(what, "use `gl_InstanceIndex`", span)
@@ -295,7 +300,15 @@ impl Checker<'_> {
             Shape::Transform => self.types.matrix(Scalar::F32, 4, 3),
         };
         let mut varying = Varying {
-            builtin: row.builtin,
+            builtin: match row.builtin {
+                Some(Builtin::VertexIndex) if self.options.opengl => {
+                    Some(Builtin::Raw(Spirv::VertexId as u32))
+                }
+                Some(Builtin::InstanceIndex) if self.options.opengl => {
+                    Some(Builtin::Raw(Spirv::InstanceId as u32))
+                }
+                builtin => builtin,
+            },
             location: row.builtin.is_none().then_some(0),
             ..Varying::default()
         };
@@ -363,15 +376,11 @@ impl Checker<'_> {
         let what = format_args!("`{text}`");
         if let Some(constant) = super::constants::find(&text) {
             self.require(constant.gate, what, span)?;
-            let has_one_buffer =
-                text == "gl_MaxDrawBuffers" && self.is_es1() && !self.has(with(DRAW_BUFFERS));
-            let lanes: Vec<_> = constant
-                .lanes
-                .iter()
-                .map(|&lane| if has_one_buffer { 1 } else { lane as u64 })
-                .collect();
-            let constant = self.types.from_lanes(constant.scalar, &lanes);
-            return Ok(self.constant(constant, span));
+            let ty = TypeId::of(constant.scalar, 1);
+            return Ok(self.number(ty, constant.value.into(), span));
+        }
+        if let Some(limit) = self.limit_constant(&text["gl_".len()..], span)? {
+            return Ok(limit);
         }
         if let Some(group) = GROUPED.iter().find(|it| it.name == text) {
             self.require_stage(group.stages, what, span)?;
@@ -393,11 +402,6 @@ impl Checker<'_> {
                     span,
                     format_args!("{what}, of the fixed-function pipeline,"),
                 )
-            }
-            None if matches!(&*text, "gl_NumSamples" | "gl_BoundingBox")
-                && !self.options.vulkan =>
-            {
-                self.lacks(span, what)
             }
             None => self.undeclared(name),
         }
@@ -451,20 +455,37 @@ impl Checker<'_> {
                         3
                     ],
                 );
-                let mut variable = Variable::new(
-                    name.name,
-                    span,
-                    ty,
-                    Home::Constant(umber_types::ConstId::VOID),
-                    Storage::Uniform,
-                );
-                variable.home = self.loose_uniform(&Qualifiers::default(), &variable)?;
-                let id = self.variables.push(variable);
-                self.scopes.bind_builtin(name.name, Symbol::Variable(id));
-                self.variable(id, span)?
+                self.builtin_uniform(name, ty)?
+            }
+            "gl_NumSamples" => {
+                self.require(SAMPLING, "`gl_NumSamples`", span)?;
+                self.builtin_uniform(name, TypeId::I32)?
+            }
+            // It is only a hint, for which Vulkan has no place.
+            "gl_BoundingBox" => {
+                self.require(since(320, NO), "`gl_BoundingBox`", span)?;
+                self.require_stage(CONTROL, "`gl_BoundingBox`", span)?;
+                let ty = self.types.array(floats(4), 2);
+                let mut variable = unplaced(name, ty, Storage::Plain);
+                variable.home = Home::Global(self.add_global(&variable, Role::Private(None)));
+                self.bind_and_use(variable)?
             }
             _ => return Ok(None),
         }))
+    }
+
+    /// State of OpenGL's that the host passes in the default block.
+    fn builtin_uniform(&mut self, name: Token, ty: TypeId) -> Checked<Value> {
+        let mut variable = unplaced(name, ty, Storage::Uniform);
+        variable.home = self.loose_uniform(&Qualifiers::default(), &variable)?;
+        self.bind_and_use(variable)
+    }
+
+    fn bind_and_use(&mut self, variable: Variable) -> Checked<Value> {
+        let id = self.variables.push(variable);
+        self.scopes
+            .bind_builtin(variable.name, Symbol::Variable(id));
+        self.variable(id, variable.span)
     }
 
     fn grouped_member(&mut self, group: &Group, member: Token) -> Checked<VariableId> {
@@ -538,7 +559,8 @@ impl Checker<'_> {
         let builtin = self.hir.interface.globals[global].role.builtin();
         let keys: &[Key] = match builtin {
             Some(Builtin::Depth) => &[Key::Depth],
-            Some(Builtin::PixelPosition) => &[Key::Window],
+            Some(Builtin::PixelPosition) => &[Key::Origin, Key::IntegerCenter],
+            _ if variable.storage == Storage::Out => &FEEDBACK_KEYS,
             _ => &[],
         };
         self.allow_only(
@@ -574,8 +596,17 @@ impl Checker<'_> {
             self.resize(id, whole);
         }
         for entry in &qualifiers.layout {
-            if let Setting::Depth(promise) = entry.setting {
-                self.pipeline.modes.depth = promise;
+            match (entry.key, entry.setting, self.options.opengl) {
+                (_, Setting::Depth(promise), _) => self.pipeline.modes.depth = promise,
+                (Key::IntegerCenter, _, false) => self.pipeline.integer_position = Some(id),
+                (Key::IntegerCenter, _, true) => {
+                    self.pipeline.modes.flags |= umber_types::ModeFlags::PIXEL_CENTER_INTEGER
+                }
+                (Key::Origin, _, true) => {
+                    let mode = raw_mark(spirv::ExecutionMode::OriginUpperLeft as u32, &[]);
+                    self.hir.interface.raw.modes.push((0, mode));
+                }
+                _ => {}
             }
         }
         self.variables[id].marks |= qualifiers.marks & (Marks::INVARIANT | Marks::PRECISE);
@@ -607,6 +638,7 @@ impl Checker<'_> {
             span,
             "this stage has no such built-in block",
         )?;
+        let mut next = block.qualifiers.number(Key::XfbOffset);
         for &(ref qualifiers, Declarator { name, ty }) in block.members {
             let id = match group {
                 Some(group) => Some(self.grouped_member(group, name)?),
@@ -622,8 +654,21 @@ impl Checker<'_> {
                 );
             };
             self.redeclare_builtin(id, qualifiers, ty, name.span)?;
+            if let Some(global) = self.variables[id].global() {
+                let member = (qualifiers, name.span);
+                self.capture_builtin_member(block.qualifiers, member, global, &mut next)?;
+            }
         }
         Ok(())
+    }
+}
+
+/// A built-in variable of high precision that has no home yet.
+fn unplaced(name: Token, ty: TypeId, storage: Storage) -> Variable {
+    let home = Home::Constant(umber_types::ConstId::VOID);
+    Variable {
+        precision: Precision::High,
+        ..Variable::new(name.name, name.span, ty, home, storage)
     }
 }
 

@@ -1,5 +1,6 @@
 //! Blocks: of uniforms, buffers, varyings and payloads, and the types of buffer references.
 
+use spirv::Decoration;
 use umber_base::{Name, Span};
 use umber_pp::{Token, TokenKind};
 use umber_types::{
@@ -7,7 +8,9 @@ use umber_types::{
     Member, Resource, Role, Type, TypeId,
 };
 
+use super::resource::BINDING_KEYS;
 use super::varying::interpolation;
+use super::{FEEDBACK_KEYS, raw_mark};
 use crate::checker::{Checked, Checker};
 use crate::features::*;
 use crate::parse::{Declarator, Key, Marks, Packing, Qualifiers, Storage};
@@ -49,9 +52,6 @@ impl Checker<'_> {
                 "a block can't hold samplers, images or counters",
             )?;
             self.check_new_name(declarator.name)?;
-            if !member.decorations.is_empty() {
-                return self.lacks(member.span, "`spirv_decorate` on a member");
-            }
         }
         if qualifiers.has(Key::Reference) {
             return self.define_reference(block);
@@ -101,7 +101,7 @@ impl Checker<'_> {
                     "a block must be `uniform`, `buffer`, `in` or `out`",
                 );
             }
-            Storage::Shared => return self.lacks(name.span, "a `shared` block"),
+            Storage::Shared => self.shared_block(block, &mut variable)?,
             _ => {
                 let record = self.plain_record(block, Marks::PRECISE, &[])?;
                 variable.ty = self.with_innermost(shape, record);
@@ -109,6 +109,9 @@ impl Checker<'_> {
             }
         };
         self.decorate(qualifiers, &variable)?;
+        if let (Storage::Out, Some(global)) = (variable.storage, variable.global()) {
+            self.capture_block(block, global)?;
+        }
         if block.instance.is_some() {
             return self.declare_variable(instance.name, variable).map(drop);
         }
@@ -182,7 +185,53 @@ impl Checker<'_> {
         }
         let ty = self.types.declare_struct(block.name.name, members);
         self.records.fields.insert(ty, fields);
+        self.decorate_members(ty, block.members);
         self.check_size(ty, block.name.span).map(|()| ty)
+    }
+
+    /// Passes on each `spirv_decorate`.
+    fn decorate_members(&mut self, record: TypeId, members: &[(Qualifiers, Declarator)]) {
+        for (index, (qualifiers, _)) in (0..).zip(members) {
+            let marks = qualifiers.decorations.iter().cloned();
+            (self.hir.interface.raw.member_decorations).extend(marks.map(|it| (record, index, it)));
+        }
+    }
+
+    pub(super) fn check_shared_form(&mut self, is_block: bool, span: Span) -> Checked {
+        let is_alike = *self.pipeline.shares_blocks.get_or_insert(is_block) == is_block;
+        self.ensure(
+            is_alike,
+            span,
+            "shared memory is either all in blocks or all outside them",
+        )
+    }
+
+    fn shared_block(&mut self, block: &Block, variable: &mut Variable) -> Checked<Home> {
+        let (qualifiers, span) = (block.qualifiers, block.name.span);
+        self.require(with(SHARED_BLOCKS), "a `shared` block", span)?;
+        self.require_stage(WORKGROUPS, "`shared`", qualifiers.span)?;
+        let keys = [Key::Packing, Key::Major, Key::Align];
+        self.allow_only(
+            qualifiers,
+            Marks::COHERENT | Marks::VOLATILE,
+            &keys,
+            "this block",
+        )?;
+        self.check_shared_form(true, span)?;
+        if self.is_array(variable.ty) {
+            return self.lacks(span, "an array of `shared` blocks");
+        }
+        if self.options.portable {
+            return self.lacks(span, "outside SPIR-V, a `shared` block");
+        }
+        let rule = self.rule(qualifiers.packing(), false);
+        variable.ty = self.types.declare_struct(block.name.name, Vec::new());
+        self.lay_out(block, variable.ty, rule)?;
+        // The other blocks are the same memory, so no load of this one can be reused.
+        variable.marks |= Marks::COHERENT;
+        let global = self.add_global(variable, Role::Workgroup);
+        self.hir.interface.raw.shared_blocks.push((global, rule));
+        Ok(Home::Global(global))
     }
 
     fn varying_block(&mut self, block: &Block, variable: &mut Variable) -> Checked<Home> {
@@ -201,11 +250,13 @@ impl Checker<'_> {
             "such a block",
             span,
         )?;
-        let record = self.plain_record(
-            block,
-            self.varying_marks(storage),
-            &[Key::Location, Key::Component],
-        )?;
+        let mut keys = vec![Key::Location, Key::Component];
+        keys.extend(
+            FEEDBACK_KEYS
+                .into_iter()
+                .filter(|_| storage == Storage::Out),
+        );
+        let record = self.plain_record(block, self.varying_marks(storage), &keys)?;
         variable.ty = self.with_innermost(variable.ty, record);
         // These two decide the block's shape, so its members must agree on them.
         let rates = Marks::PATCH | Marks::PER_PRIMITIVE | Marks::PER_VERTEX;
@@ -281,14 +332,8 @@ impl Checker<'_> {
             true if qualifiers.has(Key::ShaderRecord) => {
                 (BufferKind::ShaderRecord, &[Key::ShaderRecord])
             }
-            false => (
-                BufferKind::Constant,
-                &[Key::Binding, Key::Set, Key::DescriptorHeap],
-            ),
-            true => (
-                BufferKind::Storage,
-                &[Key::Binding, Key::Set, Key::DescriptorHeap],
-            ),
+            false => (BufferKind::Constant, &BINDING_KEYS),
+            true => (BufferKind::Storage, &BINDING_KEYS),
         };
         let keys = [keys, &[Key::Packing, Key::Major, Key::Align]].concat();
         self.allow_only(
@@ -441,6 +486,7 @@ impl Checker<'_> {
             });
         }
         self.types.define_struct(record, members);
+        self.decorate_members(record, block.members);
         self.records.fields.insert(record, fields);
         self.check_size(record, block.name.span)
     }
@@ -566,14 +612,14 @@ impl Checker<'_> {
         )?;
         self.records.references.insert(ty, Reference { alignment });
         self.lay_out(block, pointee, rule)?;
-        if self.records.fields[&pointee]
-            .iter()
-            .any(|it| it.marks.intersects(Marks::COHERENT | Marks::VOLATILE))
-        {
-            return self.lacks(
-                qualifiers.span,
-                "a `coherent` or `volatile` buffer reference",
-            );
+        for (index, field) in (0..).zip(&self.records.fields[&pointee]) {
+            let marks = [
+                (Marks::COHERENT | Marks::VOLATILE, Decoration::Coherent),
+                (Marks::VOLATILE, Decoration::Volatile),
+            ];
+            let marks = marks.into_iter().filter(|it| field.marks.intersects(it.0));
+            let marks = marks.map(|it| (pointee, index, raw_mark(it.1 as u32, &[])));
+            self.hir.interface.raw.member_decorations.extend(marks);
         }
         Ok(())
     }

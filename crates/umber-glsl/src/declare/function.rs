@@ -1,7 +1,7 @@
 //! Functions: their prototypes, overloads and bodies.
 
 use umber_base::{List, Name, Span};
-use umber_hir::{Local, Passing, StmtKind};
+use umber_hir::{Local, Passing};
 use umber_pp::Token;
 use umber_types::{Contains, FunctionId, RawCode, TypeId};
 
@@ -245,10 +245,6 @@ impl Checker<'_> {
             }
         });
         let result = self.hir.functions[id].result;
-        if result != TypeId::VOID && self.options.robust {
-            let zero = self.zero(result, name.span);
-            self.emit(StmtKind::Return(Some(zero.id)), name.span);
-        }
         self.hir.functions[id].body = Some(self.close(mark));
         self.hir.functions[id].span = name.span;
         let has_returned = std::mem::take(&mut self.flow).has_returned;
@@ -296,13 +292,6 @@ impl Checker<'_> {
                         ..variable
                     },
                 )?;
-            }
-            if passing == Passing::Out && self.starts_at_zero(ty) {
-                let (place, zero) = (
-                    self.node(umber_hir::ExprKind::Local(local), ty, name.span),
-                    self.zero(ty, name.span),
-                );
-                self.store(place, zero);
             }
         }
         self.hir.functions[id].parameters = self.hir.parameters.push(&bound);

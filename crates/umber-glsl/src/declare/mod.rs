@@ -1,6 +1,7 @@
 //! The rules of declarations, and what each adds to the module and its interface.
 
 mod block;
+mod feedback;
 mod function;
 mod pipeline;
 mod resource;
@@ -9,9 +10,12 @@ mod varying;
 
 use umber_hir::{Local, StmtKind};
 use umber_pp::Token;
-use umber_types::{Global, GlobalFlags, GlobalId, PayloadKind, Role, Stage, TypeId};
+use umber_types::{
+    Global, GlobalFlags, GlobalId, PayloadKind, RawMark, RawOperands, Role, Stage, TypeId,
+};
 
 pub use block::Block;
+pub use feedback::{FEEDBACK_KEYS, Feedback};
 pub use function::{Function, Parameter, Signature};
 pub use pipeline::{MOST_PATCH_VERTICES, Pipeline};
 pub use uniform::Uniforms;
@@ -43,6 +47,12 @@ pub fn global_flags(marks: Marks, precision: Precision) -> GlobalFlags {
         .collect();
     flags.set(GlobalFlags::RELAXED, precision.is_relaxed());
     flags
+}
+
+/// A decoration or an execution mode, by its number.
+pub fn raw_mark(number: u32, literals: &[u32]) -> RawMark {
+    let operands = RawOperands::Literals(literals.into());
+    RawMark { number, operands }
 }
 
 impl Checker<'_> {
@@ -79,6 +89,9 @@ impl Checker<'_> {
             _ => self.payload(qualifiers, &variable)?,
         };
         self.decorate(qualifiers, &variable)?;
+        if let (Storage::Out, Some(global)) = (variable.storage, variable.global()) {
+            self.capture(qualifiers, global, name.span)?;
+        }
         self.declare_variable(name, variable).map(drop)
     }
 
@@ -117,8 +130,14 @@ impl Checker<'_> {
         self.check_sized(if may_be_open { element } else { ty }, span)?;
         match (storage, value) {
             (Storage::Plain | Storage::Shared, _) | (_, None) => {}
-            (Storage::Uniform, Some(value)) if !self.version.is_es() && !self.options.vulkan => {
-                return self.lacks(value.span, "a uniform's initializer");
+            (Storage::Uniform, Some(value))
+                if !self.version.is_es() && (!self.options.vulkan || self.options.relaxed) =>
+            {
+                let message = "a buffer has no initial value, so the host must write this one";
+                (self.diagnostics).warning("uniform-initializer", value.span, message);
+            }
+            (Storage::Uniform, Some(value)) if self.options.opengl => {
+                return self.lacks(value.span, "a uniform's initializer in OpenGL's SPIR-V");
             }
             (_, Some(value)) => {
                 return self.fail(
@@ -224,11 +243,6 @@ impl Checker<'_> {
             }
             _ => {}
         }
-        if self.options.robust && self.is_unsized(ty) {
-            return self.lacks(span, "under `--robust`, a variable without a size");
-        }
-        let zero = (value.is_none() && self.starts_at_zero(ty)).then(|| self.zero(ty, span));
-        let value = value.or(zero);
         if is_global {
             let constant = value.and_then(|it| self.as_constant(it));
             let global = self.add_global(variable, Role::Private(constant));
@@ -275,6 +289,9 @@ impl Checker<'_> {
             variable.span,
             format_args!("another constant has the id {id}"),
         )?;
+        if self.options.fixes_constants {
+            return Ok(Home::Constant(default));
+        }
         let constant = self.types.specialization(id, variable.name, default);
         self.hir.interface.specializations.push(constant);
         Ok(Home::Constant(constant))
@@ -308,8 +325,9 @@ impl Checker<'_> {
                 "the only initializer of a `shared` variable is `{}`",
             )?;
         }
+        self.check_shared_form(false, variable.span)?;
         let global = self.add_global(variable, Role::Workgroup);
-        if value.is_some() || self.options.robust {
+        if value.is_some() {
             self.pipeline.zeroed.push(global);
         }
         Ok(Home::Global(global))
@@ -359,9 +377,11 @@ impl Checker<'_> {
     fn redeclare(&mut self, qualifiers: &Qualifiers, declarator: Declarator) -> Checked<bool> {
         let Declarator { name, ty } = declarator;
         if let Some(id) = self.builtin_variable(name)? {
-            return self
-                .redeclare_builtin(id, qualifiers, ty, name.span)
-                .map(|()| true);
+            self.redeclare_builtin(id, qualifiers, ty, name.span)?;
+            if let Some(global) = self.variables[id].global() {
+                self.capture(qualifiers, global, name.span)?;
+            }
+            return Ok(true);
         }
         match self.scopes.find(name.name) {
             Some(Symbol::Variable(id))

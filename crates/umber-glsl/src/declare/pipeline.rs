@@ -2,10 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use umber_base::{Name, Span};
-use umber_types::{
-    ConstId, FunctionId, GlobalId, Majorness, ModeFlags, Modes, PayloadKind, RawMark, RawOperands,
-    Stage,
-};
+use umber_types::{ConstId, FunctionId, GlobalId, Majorness, ModeFlags, Modes, PayloadKind, Stage};
 
 use crate::checker::{Checked, Checker};
 use crate::features::*;
@@ -33,6 +30,11 @@ pub struct Pipeline {
     /// For `uniform` blocks and for `buffer` blocks.
     pub block_defaults: [(Option<Packing>, Majorness); 2],
     pub stream: u32,
+    pub feedback: super::Feedback,
+    /// `gl_FragCoord`, if the source wants it at the corners of pixels.
+    pub integer_position: Option<VariableId>,
+    /// Whether the shared memory is in blocks, once there is some.
+    pub shares_blocks: Option<bool>,
     pub has_push_constants: bool,
     pub is_all_invariant: bool,
     pub vulkan_memory_model: bool,
@@ -54,7 +56,9 @@ impl Checker<'_> {
         };
         let span = self.peek().span;
         self.check_webgl_version(span)?;
-        if self.options.vulkan {
+        if self.options.opengl {
+            self.require(since(310, 330), "OpenGL's SPIR-V", span)?;
+        } else if self.options.vulkan {
             self.require(VULKAN, "a shader for Vulkan", span)?;
         }
         self.require(
@@ -78,8 +82,11 @@ impl Checker<'_> {
     pub fn set_defaults(&mut self, qualifiers: &Qualifiers) -> Checked {
         let keys: &[Key] = match qualifiers.storage {
             Storage::Uniform | Storage::Buffer => &[Key::Packing, Key::Major],
-            Storage::Out if self.is_in(PRIMITIVE) => &[Key::Stage, Key::Stream],
-            _ => &[Key::Stage],
+            Storage::Out if self.is_in(PRIMITIVE) => {
+                &[Key::Stage, Key::Stream, Key::XfbBuffer, Key::XfbStride]
+            }
+            Storage::Out => &[Key::Stage, Key::OfPipeline, Key::XfbBuffer, Key::XfbStride],
+            _ => &[Key::Stage, Key::OfPipeline],
         };
         self.allow_only(
             qualifiers,
@@ -97,6 +104,7 @@ impl Checker<'_> {
             );
             return Ok(());
         }
+        self.set_feedback_defaults(qualifiers)?;
         self.pipeline.stream = qualifiers
             .number(Key::Stream)
             .unwrap_or(self.pipeline.stream);
@@ -145,6 +153,10 @@ impl Checker<'_> {
             span,
             "this must be at least 1",
         )?;
+        if let (Setting::Size(axis, false), Stage::Compute) = (entry.setting, self.options.stage) {
+            let limit = format!("MaxComputeWorkGroupSize{}", char::from(b'X' + axis));
+            self.check_limit(&limit, number.into(), span)?;
+        }
         fn agree<T: PartialEq + Copy>(slot: &mut Option<T>, value: T) -> bool {
             slot.replace(value).is_none_or(|old| old == value)
         }
@@ -202,13 +214,7 @@ impl Checker<'_> {
         self.add_capability(capability);
         let (raw, mode) = (
             &mut self.hir.interface.raw,
-            (
-                0,
-                RawMark {
-                    number: mode as u32,
-                    operands: RawOperands::Literals(Vec::new()),
-                },
-            ),
+            (0, super::raw_mark(mode as u32, &[])),
         );
         raw.extensions.push(self.names.intern(extension));
         if !raw.modes.contains(&mode) {
@@ -222,6 +228,7 @@ impl Checker<'_> {
             [0, 1, 2].map(|axis| {
                 let size = self.types.u32(self.pipeline.sizes[axis].unwrap_or(1));
                 let special = self.pipeline.size_ids[axis]
+                    .filter(|_| !self.options.fixes_constants)
                     .map(|id| self.types.specialization(id, Name::EMPTY, size));
                 self.hir.interface.specializations.extend(special);
                 special.unwrap_or(size)

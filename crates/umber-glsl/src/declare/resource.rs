@@ -6,7 +6,14 @@ use crate::checker::{Checked, Checker};
 use crate::features::*;
 use crate::parse::{Key, Marks, Qualifiers};
 use crate::scope::{Home, Variable};
-use crate::ty::Special;
+use crate::ty::{Flavor, Special};
+
+pub const BINDING_KEYS: [Key; 4] = [
+    Key::Binding,
+    Key::Set,
+    Key::DescriptorHeap,
+    Key::DescriptorStride,
+];
 
 impl Checker<'_> {
     pub(super) fn uniform(
@@ -26,7 +33,7 @@ impl Checker<'_> {
             )?;
             variable.location = Some(entry.number);
         }
-        let mut keys = vec![Key::Location, Key::Binding, Key::Set, Key::DescriptorHeap];
+        let mut keys = [&BINDING_KEYS[..], &[Key::Location]].concat();
         let mut marks = Marks::empty();
         match self.types[innermost] {
             Type::Image(image) if image.storage => {
@@ -43,10 +50,16 @@ impl Checker<'_> {
                     "a subpass input needs `layout(input_attachment_index = ...)`",
                 )?;
             }
-            Type::Image(_)
-            | Type::SampledImage(_)
-            | Type::Sampler { .. }
-            | Type::AccelerationStructure => {}
+            _ if self.options.opengl
+                && self.records.flavor(innermost) == Some(Flavor::Rectangle) =>
+            {
+                return self.lacks(variable.span, "a rectangle texture in OpenGL's SPIR-V");
+            }
+            Type::SampledImage(_) => {}
+            Type::Image(_) if self.records.flavor(innermost).is_some() => {}
+            Type::Image(_) | Type::Sampler { .. } | Type::AccelerationStructure => {
+                self.require_vulkan(format!("`{}`", self.show(innermost)), variable.span)?
+            }
             Type::RayQuery => return self.fail(variable.span, "a ray query can't be a uniform"),
             _ => return self.loose_uniform(qualifiers, variable),
         }
@@ -80,10 +93,26 @@ impl Checker<'_> {
                 variable.span,
                 message,
             )?;
+            if let Some(stride) = qualifiers.number(Key::DescriptorStride) {
+                self.ensure(stride > 0, variable.span, "`descriptor_stride` can't be 0")?;
+                // The caller adds the global next.
+                let global = self.hir.interface.globals.next_id();
+                let mark = super::raw_mark(spirv::Decoration::ArrayStride as u32, &[stride]);
+                self.hir.interface.raw.decorations.push((global, mark));
+            }
             return Ok(Resource {
                 origin: Origin::DeviceHeap,
                 ..Resource::default()
             });
+        }
+        let message = "`descriptor_stride` goes with `descriptor_heap`";
+        self.ensure(
+            !qualifiers.has(Key::DescriptorStride),
+            variable.span,
+            message,
+        )?;
+        if set.is_some_and(|set| set != 0) {
+            self.require_vulkan("a `set`", variable.span)?;
         }
         let is_bound = binding.is_some() || !self.options.vulkan || self.options.assigns_bindings;
         self.ensure(

@@ -11,7 +11,7 @@ use umber_hir::ExprKind;
 use umber_pp::TokenKind;
 use umber_types::{
     Buffer, BufferKind, Contains, Global, GlobalId, ImageFormat, LayoutRule, Member, Op, Origin,
-    Resource, Role, Type, TypeId,
+    PayloadKind, Resource, Role, Type, TypeId,
 };
 
 use super::global_flags;
@@ -19,7 +19,7 @@ use crate::checker::{Checked, Checker};
 use crate::expr::{Access, Value};
 use crate::parse::{Key, Marks, Qualifiers};
 use crate::scope::{Home, Variable, VariableId};
-use crate::ty::{Precision, Special};
+use crate::ty::{Field, Precision, Special};
 
 /// The most samplers or counters in one uniform, which are made one by one.
 const MOST_HANDLES: u32 = 4096;
@@ -31,6 +31,8 @@ pub struct Uniforms {
     members: Vec<Member>,
     /// Each struct that holds samplers, without them.
     stripped: FxHashMap<TypeId, Option<TypeId>>,
+    /// In OpenGL's SPIR-V, the first location after those that are taken.
+    free_location: u32,
     counter_buffer: Option<TypeId>,
     counters: FxHashMap<u32, CounterBuffer>,
 }
@@ -58,11 +60,10 @@ struct Part {
 impl Checker<'_> {
     pub fn loose_uniform(&mut self, qualifiers: &Qualifiers, variable: &Variable) -> Checked<Home> {
         let Variable { name, span, ty, .. } = *variable;
-        self.require_gl(
-            "uniforms outside blocks, but for samplers and images",
-            "put it in a block",
-            span,
-        )?;
+        if !self.options.opengl {
+            let what = "uniforms outside blocks, but for samplers and images";
+            self.require_gl(what, "put it in a block", span)?;
+        }
         let keys = &[Key::Location];
         self.allow_only(
             qualifiers,
@@ -70,7 +71,16 @@ impl Checker<'_> {
             keys,
             "a uniform outside a block",
         )?;
-        if self.types.contains(ty, Contains::UNSIZED) {
+        if self.options.opengl {
+            return self.opengl_uniform(variable);
+        }
+        let is_implicit = self.is_unsized(ty) && !self.is_opaque(ty);
+        let known = if is_implicit {
+            self.types.part(ty, 0)
+        } else {
+            ty
+        };
+        if self.types.contains(known, Contains::UNSIZED) {
             return self.lacks(span, "a uniform array whose size is not a known number");
         }
         self.ensure(
@@ -89,6 +99,28 @@ impl Checker<'_> {
         let handles = self.hir.interface.globals.next_id();
         self.add_handles(self.text(name).to_owned(), ty, variable.precision, span)?;
         Ok(Home::Loose { member, handles })
+    }
+
+    /// In OpenGL's SPIR-V it is a variable with a location.
+    fn opengl_uniform(&mut self, variable: &Variable) -> Checked<Home> {
+        let Variable { span, ty, .. } = *variable;
+        if self.is_opaque(ty) {
+            return self.lacks(span, "a sampler in a struct in OpenGL's SPIR-V");
+        }
+        let is_placed = variable.location.is_some() || self.options.assigns_locations;
+        self.ensure(
+            is_placed,
+            span,
+            "for OpenGL's SPIR-V, this needs `layout(location = ...)`",
+        )?;
+        let location = variable.location.unwrap_or(self.uniforms.free_location);
+        let end = location.saturating_add(self.types.facts(ty).leaves);
+        self.uniforms.free_location = self.uniforms.free_location.max(end);
+        let class = PayloadKind::Raw(spirv::StorageClass::UniformConstant as u32);
+        let global = self.add_global(variable, Role::Payload(class));
+        let mark = super::raw_mark(spirv::Decoration::Location as u32, &[location]);
+        self.hir.interface.raw.decorations.push((global, mark));
+        Ok(Home::Global(global))
     }
 
     fn default_block(&mut self) -> (GlobalId, TypeId) {
@@ -121,6 +153,12 @@ impl Checker<'_> {
 
     pub fn complete_default_block(&mut self) {
         if let Some((_, block)) = self.uniforms.block {
+            let field = |member: &Member| Field {
+                is_implicit: self.is_unsized(member.ty),
+                ..Field::default()
+            };
+            let fields = self.uniforms.members.iter().map(field).collect();
+            self.records.fields.insert(block, fields);
             self.types
                 .define_struct(block, std::mem::take(&mut self.uniforms.members));
         }
@@ -276,9 +314,11 @@ impl Checker<'_> {
             };
         }
         let value = self.gather(&part, span);
+        let mut access = Access::DYNAMIC;
+        access.set(Access::IMPLICIT, self.is_unsized(value.ty));
         Ok(Value {
             root,
-            access: Access::DYNAMIC,
+            access,
             ..self.after(mark, value)
         })
     }
@@ -406,6 +446,9 @@ impl Checker<'_> {
     }
 
     fn counter_binding(&mut self, qualifiers: &Qualifiers) -> Checked<u32> {
+        if self.options.opengl {
+            return self.lacks(qualifiers.span, "an atomic counter in OpenGL's SPIR-V");
+        }
         self.require_gl(
             "atomic counters",
             "use `atomicAdd` on a buffer",

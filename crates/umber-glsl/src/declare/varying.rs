@@ -142,7 +142,21 @@ impl Checker<'_> {
         let is_color = self.is_in(FRAGMENT) && storage == Storage::Out;
         let keys: &[Key] = match storage {
             _ if is_color => &[Key::Location, Key::Component, Key::Index, Key::Yuv],
-            Storage::Out if self.is_in(PRIMITIVE) => &[Key::Location, Key::Component, Key::Stream],
+            Storage::Out if self.is_in(PRIMITIVE) => &[
+                Key::Location,
+                Key::Component,
+                Key::Stream,
+                Key::XfbBuffer,
+                Key::XfbOffset,
+                Key::XfbStride,
+            ],
+            Storage::Out => &[
+                Key::Location,
+                Key::Component,
+                Key::XfbBuffer,
+                Key::XfbOffset,
+                Key::XfbStride,
+            ],
             _ => &[Key::Location, Key::Component],
         };
         self.allow_only(

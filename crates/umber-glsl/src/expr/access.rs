@@ -1,7 +1,7 @@
 //! Variables, and their members, elements, swizzles and lengths.
 
 use umber_base::Span;
-use umber_hir::ExprKind;
+use umber_hir::{ExprId, ExprKind};
 use umber_pp::Token;
 use umber_types::{Contains, LaneList, Op, Scalar, Stage, Type, TypeId};
 
@@ -51,14 +51,21 @@ impl Checker<'_> {
             !matches!(kind, ExprKind::Const(_)) && !variable.is_loop_index,
         );
         let (ty, precision) = (variable.ty, variable.precision);
-        Ok(Value {
+        let value = Value {
             id: self.hir.expr(kind, ty, span),
             ty,
             span,
             precision,
             access,
             root: Some(id),
-        })
+        };
+        if self.pipeline.integer_position != Some(id) {
+            return Ok(value);
+        }
+        let half = Scalar::F32.encode(0.5);
+        let to_corner = self.types.from_lanes(Scalar::F32, &[half, half, 0, 0]);
+        let to_corner = self.constant(to_corner, span);
+        Ok(self.same(Op::Sub, &[value, to_corner]))
     }
 
     /// What a block's handle or a buffer reference leads to. Any other value is itself.
@@ -164,7 +171,7 @@ impl Checker<'_> {
         Ok(value)
     }
 
-    /// Checks an index into something of `count` parts, and clamps it if the shader is to be robust.
+    /// Checks an index into something of `count` parts.
     pub fn checked_index(&mut self, index: Value, count: Option<u32>) -> Checked<Value> {
         self.check_readable(index)?;
         if !matches!(index.ty.shape(), Some((scalar, 1)) if scalar.is_integer()) {
@@ -180,10 +187,6 @@ impl Checker<'_> {
             ),
             (Some(known), None) if !(0..0x7FFF_FFFF).contains(&known) => {
                 self.fail(index.span, format!("an index can't be {known}"))
-            }
-            (None, Some(count)) if self.options.robust && !self.is_invocation_id(index.id) => {
-                let count = self.unsigned(count, index.span);
-                Ok(self.clamp_index(index, count))
             }
             // A driver reads each index as signed.
             _ if matches!(index.ty.scalar(), Some(Scalar::U8 | Scalar::U16)) => {
@@ -218,9 +221,6 @@ impl Checker<'_> {
         }
         if self.as_constant(index).is_none() {
             self.check_dynamic_index(base, index)?;
-        }
-        if count.is_none() && self.options.robust {
-            index = self.clamp_to_open_length(base, index)?;
         }
         let ty = self.types.part(base.ty, 0);
         if index.access.contains(Access::NON_UNIFORM) && self.is_opaque(ty) {
@@ -302,7 +302,7 @@ impl Checker<'_> {
     }
 
     /// The `uint` length of the array that ends a buffer.
-    pub fn open_length(&mut self, array: Value, span: Span) -> Checked<Value> {
+    fn open_length(&mut self, array: Value, span: Span) -> Checked<Value> {
         if let ExprKind::Member { base, .. } = self.hir.exprs[array.id].kind
             && let ExprKind::Deref(pointer) = self.hir.exprs[base].kind
             && let ExprKind::Op {
@@ -333,7 +333,7 @@ impl Checker<'_> {
     }
 
     /// Whether evaluating it may call or assign.
-    pub fn has_effects(&self, id: umber_hir::ExprId) -> bool {
+    pub fn has_effects(&self, id: ExprId) -> bool {
         let mut pending: smallvec::SmallVec<[_; 8]> = smallvec::smallvec![id];
         while let Some(id) = pending.pop() {
             match self.hir.exprs[id].kind {
@@ -355,6 +355,64 @@ impl Checker<'_> {
             }
         }
         false
+    }
+
+    /// Evaluates now the indices and the address that choose a place, so that nothing which is
+    /// evaluated later can change which place it is.
+    pub fn pin(&mut self, place: Value) {
+        for (user, id) in self.choices_of(place.id).into_iter().rev() {
+            let umber_hir::Expr { ty, span, .. } = self.hir.exprs[id];
+            let saved = self.temporary(ty, Some(Value { id, ty, ..place }), span).id;
+            match &mut self.hir.exprs[user].kind {
+                ExprKind::Index { index, .. } => *index = saved,
+                ExprKind::Op { operands, .. } => self.hir.expr_lists[*operands][0] = saved,
+                _ => {}
+            }
+        }
+    }
+
+    /// The indices and the address of a place that can change, the last first, each after its user.
+    fn choices_of(&self, mut id: ExprId) -> smallvec::SmallVec<[(ExprId, ExprId); 4]> {
+        let mut choices = smallvec::SmallVec::new();
+        loop {
+            id = match self.hir.exprs[id].kind {
+                ExprKind::Member { base, .. }
+                | ExprKind::Swizzle { base, .. }
+                | ExprKind::View { base, .. }
+                | ExprKind::Deref(base) => base,
+                ExprKind::Index { base, index } => {
+                    let is_fixed = matches!(self.hir.exprs[index].kind, ExprKind::Const(_))
+                        || self.is_invocation_id(index);
+                    choices.extend((!is_fixed).then_some((id, index)));
+                    base
+                }
+                ExprKind::Op {
+                    op: Op::Contents,
+                    operands,
+                    ..
+                } => self.hir.expr_lists[operands][0],
+                ExprKind::Op {
+                    op: Op::Dereference,
+                    operands,
+                    ..
+                } => {
+                    choices.push((id, self.hir.expr_lists[operands][0]));
+                    return choices;
+                }
+                _ => return choices,
+            }
+        }
+    }
+
+    /// GLSL evaluates the left of an assignment first, and the HIR the right. Where that can make a
+    /// difference, this pins the left.
+    pub fn pin_before(&mut self, place: Value, value: Value) {
+        if !self.choices_of(place.id).is_empty()
+            && self.as_constant(value).is_none()
+            && (self.has_effects(place.id) || self.has_effects(value.id))
+        {
+            self.pin(place);
+        }
     }
 
     /// A value after its last member or index, with the type that the source gave it.
@@ -429,7 +487,7 @@ impl Checker<'_> {
         }
     }
 
-    fn mark_indices(&mut self, id: umber_hir::ExprId) {
+    fn mark_indices(&mut self, id: ExprId) {
         let expr = self.hir.exprs[id];
         match expr.kind {
             ExprKind::Index { base, index } => {

@@ -7,28 +7,41 @@ use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
 use umber_base::{Diagnostics, Name, Names};
-use umber_types::{BufferKind, Global, GlobalId, LayoutRule, Layouts, Origin, Role, Type, Types};
+use umber_types::{
+    BufferKind, Global, GlobalId, LayoutRule, Layouts, Origin, Role, Stage, Type, Types,
+};
 
 use super::{Port, link_name, neighbours, order};
 use crate::Shader;
 use crate::parse::Storage;
 
-/// The lowest binding that each kind of resource is given.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-pub struct BindingBases {
-    pub uniform_buffers: u32,
-    pub storage_buffers: u32,
-    pub textures: u32,
-    pub samplers: u32,
-    pub images: u32,
-    /// HLSL's `u` registers.
-    pub unordered: u32,
+/// What is added to the bindings of a kind, also to those that the source gave.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct BindingShift {
+    pub kind: BindingKind,
+    /// `None` for each.
+    pub stage: Option<Stage>,
+    pub set: Option<u32>,
+    pub amount: u32,
+}
+
+impl BindingShift {
+    /// One for that very set comes first, and then the latest.
+    pub fn find(shifts: &[Self], kind: BindingKind, stage: Stage, set: u32) -> Option<u32> {
+        let applies = |it: &&Self| {
+            it.kind == kind
+                && it.stage.is_none_or(|it| it == stage)
+                && it.set.is_none_or(|it| it == set)
+        };
+        let found = shifts.iter().filter(applies).max_by_key(|it| it.set);
+        found.map(|it| it.amount)
+    }
 }
 
 /// The shaders must have passed [`link`](super::link) together.
 pub fn assign(
     shaders: &mut [Shader],
-    bases: BindingBases,
+    shifts: &[BindingShift],
     types: &mut Types,
     names: &Names,
     diagnostics: &mut Diagnostics,
@@ -43,7 +56,7 @@ pub fn assign(
     }
     let mut in_order: Vec<_> = shaders.iter_mut().collect();
     in_order.sort_by_key(|it| order(it.options.stage));
-    assign_bindings(&mut in_order, bases, types, names, diagnostics);
+    assign_bindings(&mut in_order, shifts, types, names, diagnostics);
     share_default_block(&in_order, types);
 }
 
@@ -90,19 +103,33 @@ fn assign_locations(shaders: &mut [Shader], from: Option<usize>, to: Option<usiz
     }
 }
 
-/// OpenGL numbers the bindings of each of these apart.
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
-enum Kind {
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum BindingKind {
     UniformBuffer,
     StorageBuffer,
     Counters,
+    /// A texture with its sampler.
+    Combined,
     Texture,
     Sampler,
     Image,
+    AccelerationStructure,
+    /// HLSL's `u` registers.
+    Unordered,
+}
+
+impl BindingKind {
+    /// OpenGL numbers the bindings of each of these apart.
+    fn in_opengl(self) -> Self {
+        match self {
+            Self::Combined | Self::AccelerationStructure => Self::Texture,
+            other => other,
+        }
+    }
 }
 
 /// The kind of a resource that takes a binding, and the name by which other stages know it.
-fn identity(global: &Global, types: &Types, names: &Names) -> Option<(Kind, Name)> {
+fn identity(global: &Global, types: &Types, names: &Names) -> Option<(BindingKind, Name)> {
     global
         .role
         .resource()
@@ -110,100 +137,111 @@ fn identity(global: &Global, types: &Types, names: &Names) -> Option<(Kind, Name
     Some(match types[types.innermost(global.ty)] {
         Type::Buffer(buffer) => match (buffer.kind, types[buffer.block]) {
             _ if names[global.name].starts_with("gl_AtomicCounters") => {
-                (Kind::Counters, global.name)
+                (BindingKind::Counters, global.name)
             }
-            (BufferKind::Constant, Type::Struct(id)) => (Kind::UniformBuffer, types[id].name),
-            (BufferKind::Storage, Type::Struct(id)) => (Kind::StorageBuffer, types[id].name),
+            (BufferKind::Constant, Type::Struct(id)) => {
+                (BindingKind::UniformBuffer, types[id].name)
+            }
+            (BufferKind::Storage, Type::Struct(id)) => (BindingKind::StorageBuffer, types[id].name),
             _ => return None,
         },
-        Type::Image(image) if image.storage => (Kind::Image, global.name),
-        Type::Sampler { .. } => (Kind::Sampler, global.name),
-        _ => (Kind::Texture, global.name),
+        Type::Image(image) if image.storage => (BindingKind::Image, global.name),
+        Type::Sampler { .. } => (BindingKind::Sampler, global.name),
+        Type::SampledImage(_) => (BindingKind::Combined, global.name),
+        Type::AccelerationStructure => (BindingKind::AccelerationStructure, global.name),
+        _ => (BindingKind::Texture, global.name),
     })
 }
 
 fn assign_bindings(
     shaders: &mut [&mut Shader],
-    bases: BindingBases,
+    shifts: &[BindingShift],
     types: &Types,
     names: &Names,
     diagnostics: &mut Diagnostics,
 ) {
-    let mut by_name = FxHashMap::<(Kind, Name), u32>::default();
-    let mut taken = FxHashMap::<(u32, u32), Kind>::default();
-    let mut open = Vec::<(usize, GlobalId, (Kind, Name))>::new();
-    for (at, shader) in shaders.iter().enumerate() {
-        for (id, global) in shader.module.interface.globals.iter() {
-            let (Some(identity), Some(resource)) =
-                (identity(global, types, names), global.role.resource())
+    let mut by_name = FxHashMap::<(BindingKind, Name), u32>::default();
+    let mut taken = FxHashMap::<(u32, u32), BindingKind>::default();
+    let mut open = Vec::<(usize, GlobalId, (BindingKind, Name))>::new();
+    for (at, shader) in shaders.iter_mut().enumerate() {
+        let globals = &mut shader.module.interface.globals;
+        for (id, global) in globals.ids().zip(globals.values_mut()) {
+            let (Some(identity), Role::Resource(resource)) =
+                (identity(global, types, names), &mut global.role)
             else {
                 continue;
             };
-            let Some(binding) = resource.binding else {
+            let (set, kind) = (resource.set.unwrap_or(0), identity.0.in_opengl());
+            let Some(binding) = &mut resource.binding else {
                 open.push((at, id, identity));
                 continue;
             };
-            let holder = *taken
-                .entry((resource.set.unwrap_or(0), binding))
-                .or_insert(identity.0);
+            let shift = BindingShift::find(shifts, identity.0, shader.options.stage, set);
+            *binding = binding.saturating_add(shift.unwrap_or(0));
+            let holder = *taken.entry((set, *binding)).or_insert(kind);
             let is_gl = !shader.options.vulkan
                 && resource.set.is_none()
-                && ![holder, identity.0].contains(&Kind::Sampler);
-            if holder != identity.0 && is_gl {
+                && ![holder, kind].contains(&BindingKind::Sampler);
+            if holder != kind && is_gl {
                 let message = format!(
                     "another kind of resource has binding {binding}, and Vulkan numbers all kinds together, so this gets a free one"
                 );
                 diagnostics.warning("umber-moved-binding", global.span, message);
                 open.push((at, id, identity));
             } else {
-                by_name.insert(identity, binding);
+                by_name.insert(identity, *binding);
             }
         }
     }
     for (at, id, identity) in open {
+        let stage = shaders[at].options.stage;
         let Role::Resource(resource) = &mut shaders[at].module.interface.globals[id].role else {
             continue;
         };
         let set = resource.set.unwrap_or(0);
-        let base = match identity.0 {
-            Kind::UniformBuffer => bases.uniform_buffers,
-            Kind::StorageBuffer | Kind::Counters => bases.storage_buffers,
-            Kind::Texture => bases.textures,
-            Kind::Sampler => bases.samplers,
-            Kind::Image => bases.images,
+        let wider = match identity.0 {
+            BindingKind::Counters => BindingKind::StorageBuffer,
+            kind => kind.in_opengl(),
         };
+        let mut kinds = [identity.0, wider].into_iter();
+        let base = kinds.find_map(|kind| BindingShift::find(shifts, kind, stage, set));
+        let base = base.unwrap_or(0);
         let binding = *by_name.entry(identity).or_insert_with(|| {
             (base..u32::MAX)
                 .find(|&it| !taken.contains_key(&(set, it)))
                 .unwrap_or(base)
         });
-        taken.insert((set, binding), identity.0);
+        taken.insert((set, binding), identity.0.in_opengl());
         resource.binding = Some(binding);
     }
 }
 
 /// Each stage's block keeps its own members, at the offsets that they have in the program's.
 fn share_default_block(shaders: &[&mut Shader], types: &mut Types) {
-    let (mut layouts, mut offsets, mut end) =
-        (Layouts::default(), FxHashMap::<Name, u32>::default(), 0u32);
-    for global in shaders
+    let block = |global: &Global| match (global.role.resource()?.origin, types[global.ty]) {
+        (Origin::LooseUniforms, Type::Buffer(buffer)) => Some(buffer.block),
+        _ => None,
+    };
+    let globals = shaders
         .iter()
-        .flat_map(|it| it.module.interface.globals.values())
-    {
-        let (Some(Origin::LooseUniforms), Type::Buffer(buffer)) =
-            (global.role.resource().map(|it| it.origin), types[global.ty])
-        else {
-            continue;
-        };
-        let mut members = types.members(buffer.block).to_vec();
+        .flat_map(|it| it.module.interface.globals.values());
+    let blocks: Vec<_> = globals.filter_map(block).collect();
+    // An array that has its length from its indices can have another in each stage.
+    let (mut layouts, mut sizes) = (Layouts::default(), FxHashMap::<Name, u32>::default());
+    for member in blocks.iter().flat_map(|&block| types.members(block)) {
+        let size = sizes.entry(member.name).or_default();
+        *size = (layouts.of(types, member.ty, LayoutRule::Std140, None).size).max(*size);
+    }
+    let (mut offsets, mut end) = (FxHashMap::<Name, u32>::default(), 0u32);
+    for block in blocks {
+        let mut members = types.members(block).to_vec();
         for member in &mut members {
             member.offset = Some(*offsets.entry(member.name).or_insert_with(|| {
                 let offset = layouts.next_offset(types, end, member, LayoutRule::Std140);
-                end = offset
-                    .saturating_add(layouts.of(types, member.ty, LayoutRule::Std140, None).size);
+                end = offset.saturating_add(sizes[&member.name]);
                 offset
             }));
         }
-        types.define_struct(buffer.block, members);
+        types.define_struct(block, members);
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 use umber_base::{Diagnostic, Diagnostics, Name, Names, Span};
 use umber_types::{Stage, Type, TypeId, Types, Varying};
 
-pub use assign::{BindingBases, assign};
+pub use assign::{BindingKind, BindingShift, assign};
 
 use crate::Shader;
 use crate::features::stage_name;

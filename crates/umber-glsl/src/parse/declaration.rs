@@ -269,7 +269,10 @@ impl Checker<'_> {
                 }
             };
             self.require(with(features), "this attribute", attribute.span)?;
-            self.add_mode(mode, spirv::Capability::Shader, extension);
+            // The other targets always rejoin lanes as soon as they can.
+            if !self.options.portable {
+                self.add_mode(mode, spirv::Capability::Shader, extension);
+            }
         }
         Ok(())
     }

@@ -52,10 +52,13 @@ impl Checker<'_> {
             }
             this.advance();
             let right = this.assignment()?;
-            match op {
-                Some(op) => this.update(operator, op, left, right, false),
-                None => this.assign(left, right, operator.span),
-            }
+            let mark = this.open.len();
+            this.pin_before(left, right);
+            let assignment = match op {
+                Some(op) => this.update(operator, op, left, right, false)?,
+                None => this.assign(left, right, operator.span)?,
+            };
+            Ok(this.after(mark, assignment))
         })
     }
 

@@ -24,14 +24,21 @@ pub enum Key {
     Reference,
     ReferenceAlign,
     DescriptorHeap,
+    DescriptorStride,
     ConstantId,
     InputAttachment,
     Format,
     Stream,
     /// A promise about `gl_FragDepth`.
     Depth,
-    /// A convention of `gl_FragCoord`.
-    Window,
+    /// The two conventions of `gl_FragCoord`.
+    Origin,
+    IntegerCenter,
+    XfbBuffer,
+    XfbOffset,
+    XfbStride,
+    /// What Vulkan sets in the pipeline, and the shader need not say: blending and views.
+    OfPipeline,
     Yuv,
     /// One that speaks of the whole stage, in `layout(...) in;` or `layout(...) out;`.
     Stage,
@@ -113,6 +120,9 @@ impl Qualifiers {
     }
 }
 
+const BLENDS: &str = "multiply screen overlay darken lighten colordodge colorburn hardlight softlight \
+    difference exclusion hsl_hue hsl_saturation hsl_color hsl_luminosity all_equations";
+
 fn of_declarations(text: &str) -> Option<(Key, Setting, Gate)> {
     use Setting::{Number, Present};
     let enhanced = since(NO, 440).or(ENHANCED_LAYOUTS);
@@ -148,6 +158,7 @@ fn of_declarations(text: &str) -> Option<(Key, Setting, Gate)> {
         "buffer_reference" => (Key::Reference, Present, with(REFERENCES)),
         "buffer_reference_align" => (Key::ReferenceAlign, Number, with(REFERENCES)),
         "descriptor_heap" => (Key::DescriptorHeap, Present, with(DESCRIPTOR_HEAP)),
+        "descriptor_stride" => (Key::DescriptorStride, Number, with(DESCRIPTOR_HEAP)),
         "constant_id" => (Key::ConstantId, Number, VULKAN),
         "input_attachment_index" => (Key::InputAttachment, Number, VULKAN),
         "stream" => (Key::Stream, Number, since(NO, 400).or(GPU_SHADER5)),
@@ -155,7 +166,18 @@ fn of_declarations(text: &str) -> Option<(Key, Setting, Gate)> {
         "depth_greater" => depth(Some(Promise::GreaterEqual)),
         "depth_less" => depth(Some(Promise::LessEqual)),
         "depth_unchanged" => depth(Some(Promise::Unchanged)),
-        "origin_upper_left" => (Key::Window, Present, since(NO, 150)),
+        "origin_upper_left" => (Key::Origin, Present, since(NO, 150)),
+        "pixel_center_integer" => (Key::IntegerCenter, Present, since(NO, 150)),
+        "xfb_buffer" => (Key::XfbBuffer, Number, HAS_FEEDBACK),
+        "xfb_offset" => (Key::XfbOffset, Number, HAS_FEEDBACK),
+        "xfb_stride" => (Key::XfbStride, Number, HAS_FEEDBACK),
+        "num_views" => (Key::OfPipeline, Number, with(VIEWS)),
+        _ if text
+            .strip_prefix("blend_support_")
+            .is_some_and(|it| BLENDS.split(' ').any(|blend| blend == it)) =>
+        {
+            (Key::OfPipeline, Present, since(320, NO).or(BLENDING))
+        }
         "yuv" => (Key::Yuv, Present, with(YUV)),
         _ => {
             let &format = ImageFormat::KNOWN.iter().find(|it| it.name() == text)?;
@@ -275,16 +297,6 @@ impl Checker<'_> {
                 self.require_stage(stages, what, token.span)?;
                 (Key::Stage, setting, gate)
             }
-            _ if text == "descriptor_stride" && self.has(with(DESCRIPTOR_HEAP)) => {
-                return self.lacks(token.span, what);
-            }
-            _ if text == "pixel_center_integer" && !self.version.is_es() => {
-                return self.lacks(token.span, what);
-            }
-            _ if text.starts_with("xfb_") => return self.lacks(token.span, "transform feedback"),
-            _ if text.starts_with("blend_support_") && self.version.reaches(320, NO) => {
-                return self.lacks(token.span, "advanced blending");
-            }
             _ => {
                 return self.fail(
                     token.span,
@@ -293,6 +305,13 @@ impl Checker<'_> {
             }
         };
         self.require(gate, what, token.span)?;
+        match key {
+            Key::PushConstant | Key::InputAttachment => self.require_vulkan(what, token.span)?,
+            Key::OfPipeline if setting == Setting::Present => {
+                self.require_stage(FRAGMENT, what, token.span)?
+            }
+            _ => {}
+        }
         if matches!(setting, Setting::Packing(Packing::Shared | Packing::Packed)) {
             self.require_gl(what, "use `std140` or `std430`", token.span)?;
         }

@@ -163,6 +163,8 @@ impl Checker<'_> {
                 }
                 // These allow a driver more, and ask for nothing.
                 ("dependency_infinite" | "dependency_length", false) => {}
+                ("min_iterations" | "max_iterations" | "iteration_multiple", false) => {}
+                ("peel_count" | "partial_count", false) => {}
                 _ => self.ignore_attribute(name),
             }
         }

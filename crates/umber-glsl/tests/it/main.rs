@@ -14,9 +14,9 @@ fn check(stages: &[(Options, &str)], expected: &str) {
         (Types::default(), Diagnostics::default(), Vec::new());
     for &(options, text) in stages {
         let glsl = GlslOptions {
-            version: None,
             extensions: umber_glsl::EXTENSIONS,
             vulkan: options.vulkan,
+            ..GlslOptions::default()
         };
         let dialect = umber_pp::Options {
             glsl: Some(glsl),
@@ -37,6 +37,7 @@ fn check(stages: &[(Options, &str)], expected: &str) {
             &mut types,
             &mut diagnostics,
             options,
+            &[],
             &mut umber_hir::FoldedOnly,
         ));
     }

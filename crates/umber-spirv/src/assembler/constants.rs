@@ -90,7 +90,12 @@ impl Assembler<'_> {
             Scalar::Bool => [Op::ConstantTrue, Op::SpecConstantTrue],
             _ => [Op::Constant, Op::SpecConstant],
         };
-        let literal = literal(scalar, bits);
+        let literal = match self.only_stored.has(scalar) {
+            true if scalar.is_float() => {
+                literal(Scalar::F32, Scalar::F32.encode(scalar.to_f64(bits)))
+            }
+            _ => literal(scalar, bits),
+        };
         self.declare(ops[usize::from(is_special)], type_id, &literal)
     }
 

@@ -18,7 +18,7 @@ pub struct Lines<'a> {
     paths: FxHashMap<&'a str, Word>,
     /// The operands of the `OpLine` that is in force.
     current: [Word; 3],
-    pub(super) debugger: Option<Debugger<'a>>,
+    pub(super) debugger: Option<Box<Debugger<'a>>>,
 }
 
 impl Lines<'_> {
@@ -26,7 +26,7 @@ impl Lines<'_> {
     pub fn forget(&mut self) {
         self.current = [0; 3];
         if let Some(debugger) = &mut self.debugger {
-            debugger.line = None;
+            debugger.end_block();
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Vulkan's descriptor heaps: untyped memory that is seen as an array of whichever descriptor is wanted.
 
 use spirv::{BuiltIn, Capability, Decoration, Op, StorageClass, Word};
-use umber_types::{Global, Origin, Type, TypeId};
+use umber_types::{Global, GlobalId, Interface, Origin, RawOperands, Type, TypeId};
 
 use super::{Assembler, Variable};
 use crate::Version;
@@ -12,8 +12,8 @@ const CLASS: StorageClass = StorageClass::UniformConstant;
 pub struct Heaps {
     /// Of resources, and of samplers.
     variables: [Option<Variable>; 2],
-    /// Each type of descriptor, and the array of it.
-    arrays: Vec<(Word, Word)>,
+    /// Each type of descriptor with a stride that the source gave, and the array of it.
+    arrays: Vec<((Word, Option<u32>), Word)>,
 }
 
 pub fn is_heap_view(global: &Global) -> bool {
@@ -23,7 +23,22 @@ pub fn is_heap_view(global: &Global) -> bool {
 
 impl Assembler<'_> {
     /// A pointer to one descriptor of a view, whose type is `descriptor`.
-    pub fn heap_element(&mut self, view: &Global, descriptor: Word, index: Word) -> Word {
+    pub fn heap_element(
+        &mut self,
+        interface: &Interface,
+        view: GlobalId,
+        descriptor: Word,
+        index: Word,
+    ) -> Word {
+        let mut marks = interface.raw.decorations.iter();
+        let stride = marks.find_map(|(of, mark)| match &mark.operands {
+            RawOperands::Literals(words)
+                if *of == view && mark.number == Decoration::ArrayStride as Word =>
+            {
+                words.first().copied()
+            }
+            _ => None,
+        });
         if self.version() < Version::V1_4 {
             self.unsupported("a descriptor heap before SPIR-V 1.4");
         }
@@ -32,10 +47,13 @@ impl Assembler<'_> {
         self.add_extension("SPV_KHR_untyped_pointers");
         let pointer = self.unique_type(Op::TypeUntypedPointerKHR as Word, &[CLASS as Word]);
         let is_sampler = matches!(
-            self.types[self.types.innermost(view.ty)],
+            self.types[self.types.innermost(interface.globals[view].ty)],
             Type::Sampler { .. }
         );
-        let (array, heap) = (self.heap_array(descriptor), self.heap(pointer, is_sampler));
+        let (array, heap) = (
+            self.heap_array(descriptor, stride),
+            self.heap(pointer, is_sampler),
+        );
         self.emit(Op::UntypedAccessChainKHR, pointer, &[array, heap.id, index])
     }
 
@@ -51,15 +69,19 @@ impl Assembler<'_> {
         self.using(variable)
     }
 
-    fn heap_array(&mut self, descriptor: Word) -> Word {
-        if let Some(&(_, array)) = self.heaps.arrays.iter().find(|it| it.0 == descriptor) {
+    fn heap_array(&mut self, descriptor: Word, stride: Option<u32>) -> Word {
+        let key = (descriptor, stride);
+        if let Some(&(_, array)) = self.heaps.arrays.iter().find(|it| it.0 == key) {
             return array;
         }
         let word = self.ty(TypeId::U32);
-        let stride = self.declare(Op::ConstantSizeOfEXT, word, &[descriptor]);
+        let stride = match stride {
+            Some(bytes) => self.u32(bytes),
+            None => self.declare(Op::ConstantSizeOfEXT, word, &[descriptor]),
+        };
         let array = self.distinct_type(Op::TypeRuntimeArray, &[descriptor]);
         self.decorate_id(array, Decoration::ArrayStrideIdEXT, &[stride]);
-        self.heaps.arrays.push((descriptor, array));
+        self.heaps.arrays.push((key, array));
         array
     }
 }

@@ -23,7 +23,7 @@ use spirv::{
     MemoryModel, Op, StorageClass, Word,
 };
 use umber_base::{Diagnostic, Diagnostics, Names, Reported, Span};
-use umber_types::{Buffer, ConstId, GlobalId, Layouts, TypeId, Types};
+use umber_types::{Buffer, ConstId, GlobalId, LayoutRule, Layouts, RawMark, Scalar, TypeId, Types};
 
 pub use self::arithmetic::{Operand, unsigned};
 pub use self::constants::literal;
@@ -90,6 +90,11 @@ pub struct Assembler<'a> {
     pub kept_as_bits: Vec<GlobalId>,
     /// The ids of the functions that raw instructions name.
     pub callbacks: Vec<Word>,
+    pub only_stored: crate::narrow::Scalars,
+    /// Those of them whose exact types are declared.
+    stored_scalars: Vec<Scalar>,
+    member_marks: Vec<(TypeId, u32, RawMark)>,
+    shared_blocks: Vec<(GlobalId, LayoutRule)>,
     heaps: heap::Heaps,
     pub used_members: crate::members::UsedMembers,
     views: FxHashMap<(GlobalId, View), Variable>,
@@ -137,6 +142,10 @@ impl<'a> Assembler<'a> {
             is_used: FxHashSet::default(),
             kept_as_bits: Vec::new(),
             callbacks: Vec::new(),
+            only_stored: Default::default(),
+            stored_scalars: Vec::new(),
+            member_marks: Vec::new(),
+            shared_blocks: Vec::new(),
             heaps: heap::Heaps::default(),
             used_members: Default::default(),
             views: FxHashMap::default(),
@@ -363,6 +372,9 @@ impl Assembler<'_> {
     pub fn finish(mut self) -> Result<Vec<Word>, Reported> {
         self.span = Span::NONE;
         let head = self.head();
+        if self.options.strips_names {
+            self.sections.names = Section::default();
+        }
         let sections = &self.sections;
         let parts = [
             &head,
@@ -394,6 +406,7 @@ impl Assembler<'_> {
         if self.unique.contains_key(&structure) && !traces {
             self.require(Capability::RayQueryKHR);
         }
+        self.permit_stored_scalars();
         let mut memory = MemoryModel::GLSL450;
         if self.options.vulkan_memory_model {
             self.add_extension_unless_core(Extension::VulkanMemoryModel);

@@ -3,7 +3,9 @@
 use rspirv::grammar::INSTRUCTION_TABLE;
 use spirv::{Capability, Decoration, Op, StorageClass, Word};
 use umber_base::Name;
-use umber_types::{GlobalId, Interface, RawId, RawMark, RawOperand, RawOperands, TypeId};
+use umber_types::{
+    GlobalFlags, GlobalId, Interface, RawId, RawMark, RawOperand, RawOperands, RawSpirv, TypeId,
+};
 
 use super::{Assembler, Words, encode};
 use crate::Version;
@@ -28,6 +30,29 @@ impl Assembler<'_> {
         extensions
             .iter()
             .for_each(|&name| self.add_extension(&names[name]));
+    }
+
+    /// Keeps what is needed when types and variables are declared.
+    pub fn take_marks(&mut self, raw: &RawSpirv) {
+        self.member_marks.clone_from(&raw.member_decorations);
+        self.shared_blocks.clone_from(&raw.shared_blocks);
+    }
+
+    /// What the decorations of a struct's members say about accesses to it.
+    pub fn access_flags(&self, ty: TypeId) -> GlobalFlags {
+        let marks = self.member_marks.iter().filter(|it| it.0 == ty);
+        marks.map(|it| access_flag(&it.2)).collect()
+    }
+
+    /// Decorates the member at `position` of the struct `id`, which is that `member` of the source's.
+    pub(super) fn mark_member(&mut self, id: Word, position: u32, member: (TypeId, u32)) {
+        // In Vulkan's model each access says what these do.
+        let is_modelled = self.has_vulkan_memory_model();
+        let marks = self.member_marks.iter().filter(|it| (it.0, it.1) == member);
+        let marks = marks.filter(|it| !is_modelled || access_flag(&it.2).is_empty());
+        for (.., mark) in marks.cloned().collect::<Vec<_>>() {
+            self.write_mark(&[id, position], &mark);
+        }
     }
 
     /// Declares the capability that enables something, if there is no choice for the source to make.
@@ -130,28 +155,46 @@ impl Assembler<'_> {
     }
 
     pub fn decorate_with(&mut self, target: Word, mark: &RawMark) {
-        let (op, operands): (Op, Words) = match &mark.operands {
-            RawOperands::Literals(words) => (Op::Decorate, Words::from_slice(words)),
-            RawOperands::Constants(constants) => (
-                Op::DecorateId,
-                constants.iter().map(|&c| self.constant(c)).collect(),
+        self.write_mark(&[target], mark);
+    }
+
+    /// `target` is an id, or a struct's and the position of a member.
+    fn write_mark(&mut self, target: &[Word], mark: &RawMark) {
+        let (ops, since, operands): (_, _, Words) = match &mark.operands {
+            RawOperands::Literals(words) => (
+                [Op::Decorate, Op::MemberDecorate],
+                Version::V1_0,
+                Words::from_slice(words),
             ),
-            RawOperands::Strings(texts) => (
-                Op::DecorateString,
-                texts
-                    .iter()
-                    .flat_map(|&text| encode(&self.names[text]))
-                    .collect(),
-            ),
+            RawOperands::Constants(constants) => {
+                let ids = constants.iter().map(|&it| self.constant(it)).collect();
+                (
+                    [Op::DecorateId, Op::MemberDecorateIdEXT],
+                    Version::V1_2,
+                    ids,
+                )
+            }
+            RawOperands::Strings(texts) => {
+                let words = texts.iter().flat_map(|&text| encode(&self.names[text]));
+                (
+                    [Op::DecorateString, Op::MemberDecorateString],
+                    Version::V1_4,
+                    words.collect(),
+                )
+            }
         };
-        let since = if op == Op::DecorateId {
-            Version::V1_2
-        } else {
-            Version::V1_4
-        };
-        if op != Op::Decorate && self.version() < since {
+        if self.version() < since {
             self.add_extension(Extension::HlslFunctionality.name());
         }
-        (self.sections.decorations).push_parts(op as Word, &[target, mark.number], &operands);
+        let (op, first) = (ops[target.len() - 1], [target, &[mark.number]].concat());
+        (self.sections.decorations).push_parts(op as Word, &first, &operands);
+    }
+}
+
+fn access_flag(mark: &RawMark) -> GlobalFlags {
+    match Decoration::from_u32(mark.number) {
+        Some(Decoration::Coherent) => GlobalFlags::COHERENT,
+        Some(Decoration::Volatile) => GlobalFlags::VOLATILE,
+        _ => GlobalFlags::empty(),
     }
 }

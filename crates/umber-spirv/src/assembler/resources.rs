@@ -138,11 +138,11 @@ impl Assembler<'_> {
     /// Whether a global's descriptors hold an image and a sampler.
     pub fn is_combined(&self, global: &Global) -> bool {
         match self.types[self.types.innermost(global.ty)] {
-            // A typed buffer has no sampler, whatever its language calls it.
+            // Only OpenGL's typed buffers have a sampler, whatever a language calls them.
             Type::Image(image) | Type::SampledImage(image)
                 if image.dimension == Dimension::Buffer =>
             {
-                false
+                self.options.opengl && !image.storage
             }
             Type::Image(_) => global
                 .role

@@ -158,6 +158,10 @@ impl Assembler<'_> {
                 UniformAndStorageBuffer16BitAccess,
             ],
             StorageClass::PushConstant => [StoragePushConstant8, StoragePushConstant16],
+            StorageClass::Workgroup => [
+                WorkgroupMemoryExplicitLayout8BitAccessKHR,
+                WorkgroupMemoryExplicitLayout16BitAccessKHR,
+            ],
             _ => [StorageBuffer8BitAccess, StorageBuffer16BitAccess],
         };
         for (size, capability) in [1, 2].into_iter().zip(capabilities) {
@@ -218,7 +222,8 @@ impl Assembler<'_> {
 
     fn stored_leaf(&mut self, ty: TypeId, storage: Storage) -> Stored {
         let id = match (self.types[ty], ty.scalar()) {
-            (_, Some(scalar)) => self.ty(ty.with_scalar(storage.scalar(scalar))),
+            (_, Some(scalar)) => self.exact_type(ty.with_scalar(storage.scalar(scalar))),
+            (Type::Matrix { .. }, _) => self.exact_type(ty),
             (Type::DevicePointer { .. }, _) if storage.rule.is_some() => self.forward_pointer(ty),
             _ => self.ty(ty),
         };

@@ -24,6 +24,58 @@ impl Assembler<'_> {
         }
     }
 
+    pub fn has_type(&self, ty: TypeId) -> bool {
+        self.type_ids.get(ty.0 as usize).is_some_and(|&id| id != 0)
+    }
+
+    /// Whether it is a scalar or a vector of numbers that [`Self::ty`] holds in 32 bits.
+    #[inline]
+    pub fn is_only_stored(&self, ty: TypeId) -> bool {
+        ty.scalar()
+            .is_some_and(|scalar| self.only_stored.has(scalar))
+    }
+
+    /// The type that a buffer has for a scalar, a vector or a matrix.
+    pub fn exact_type(&mut self, ty: TypeId) -> Word {
+        let scalar = self.types.scalar_of(ty);
+        let Some(scalar) = scalar.filter(|&scalar| self.only_stored.has(scalar)) else {
+            return self.ty(ty);
+        };
+        let Some(count) = self.types.part_count(ty) else {
+            self.stored_scalars.push(scalar);
+            return self.number_type(scalar);
+        };
+        let op = if ty.is_vector() {
+            Op::TypeVector
+        } else {
+            Op::TypeMatrix
+        };
+        let part = self.exact_type(self.types.part(ty, 0));
+        self.unique_type(op as Word, &[part, count])
+    }
+
+    /// A number that is converted and is in no buffer has only arithmetic to come with.
+    pub(super) fn permit_stored_scalars(&mut self) {
+        use Capability::*;
+        for scalar in std::mem::take(&mut self.stored_scalars) {
+            let storages = match scalar.bits() {
+                8 => [
+                    StorageBuffer8BitAccess,
+                    UniformAndStorageBuffer8BitAccess,
+                    StoragePushConstant8,
+                ],
+                _ => [
+                    StorageBuffer16BitAccess,
+                    UniformAndStorageBuffer16BitAccess,
+                    StoragePushConstant16,
+                ],
+            };
+            if !storages.into_iter().any(|it| self.has(it)) {
+                self.require_arithmetic(scalar);
+            }
+        }
+    }
+
     pub fn pointer_type(&mut self, class: StorageClass, pointee: Word) -> Word {
         self.unique_type(Op::TypePointer as Word, &[class as Word, pointee])
     }
@@ -72,6 +124,14 @@ impl Assembler<'_> {
     }
 
     fn scalar_type(&mut self, scalar: Scalar) -> Word {
+        if self.only_stored.has(scalar) {
+            return self.ty(crate::narrow::wide(TypeId::of(scalar, 1)));
+        }
+        self.require_arithmetic(scalar);
+        self.number_type(scalar)
+    }
+
+    fn require_arithmetic(&mut self, scalar: Scalar) {
         match scalar {
             Scalar::I8 | Scalar::U8 => self.require(Capability::Int8),
             Scalar::I16 | Scalar::U16 => self.require(Capability::Int16),
@@ -84,6 +144,9 @@ impl Assembler<'_> {
             }
             _ => {}
         }
+    }
+
+    fn number_type(&mut self, scalar: Scalar) -> Word {
         let (op, operands): (Op, &[Word]) = match scalar {
             Scalar::Bool => (Op::TypeBool, &[]),
             Scalar::BF16 => (Op::TypeFloat, &[16, FPEncoding::BFloat16KHR as Word]),
@@ -122,6 +185,7 @@ impl Assembler<'_> {
             if self.is_relaxed(member.ty) {
                 self.decorate_member(id, place, Decoration::RelaxedPrecision, &[]);
             }
+            self.mark_member(id, place, (ty, index));
         }
     }
 }

@@ -70,8 +70,10 @@ impl Assembler<'_> {
     /// How a global holds its data, if it is given no layout.
     pub fn storage_of(&self, id: GlobalId) -> Storage {
         let as_bits = self.kept_as_bits.contains(&id);
+        let block = self.shared_blocks.iter().find(|it| it.0 == id);
         Storage {
             as_bits,
+            rule: block.map(|it| it.1),
             ..Storage::default()
         }
     }
@@ -105,6 +107,9 @@ impl Assembler<'_> {
         let (global, names) = (&interface.globals[id], self.names);
         let (class, value) = match global.role {
             Role::Private(value) => (StorageClass::Private, value),
+            Role::Workgroup if self.storage_of(id).rule.is_some() => {
+                return self.declare_shared_block(interface, id);
+            }
             Role::Workgroup => (StorageClass::Workgroup, None),
             Role::Resource(_) => return self.declare_resource(interface, plan, id),
             _ => return plan.declare(self, interface, id),
@@ -117,6 +122,19 @@ impl Assembler<'_> {
             self.decorate(variable.id, Decoration::RelaxedPrecision, &[]);
         }
         self.decorate_raw(interface, id, variable.id);
+        variable
+    }
+
+    fn declare_shared_block(&mut self, interface: &Interface, id: GlobalId) -> Variable {
+        let (global, class) = (&interface.globals[id], StorageClass::Workgroup);
+        self.require(Capability::WorkgroupMemoryExplicitLayoutKHR);
+        let block = self.block_type(global.ty, self.storage_of(id));
+        self.require_narrow_access(block, class);
+        self.decorate(block.id, Decoration::Block, &[]);
+        let variable = self.declare_variable(class, block.id, None, &self.names[global.name]);
+        if self.shared_blocks.len() > 1 {
+            self.decorate(variable.id, Decoration::Aliased, &[]);
+        }
         variable
     }
 

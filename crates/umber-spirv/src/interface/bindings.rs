@@ -246,6 +246,10 @@ impl Binder<'_> {
             Some(binding) => binding,
             None => {
                 let (class, number) = resource.register?.slot?;
+                let mut moved = self.options.moved_registers.iter();
+                if let Some(line) = moved.rfind(|it| (it.class, it.number) == (class, number)) {
+                    return Some(line.to);
+                }
                 // A sampler that shares a texture's descriptor has to move with the texture.
                 let class = if resource.combined { b't' } else { class };
                 number.wrapping_add(self.shift(class, set))

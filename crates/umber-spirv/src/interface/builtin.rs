@@ -178,6 +178,7 @@ pub fn capability(builtin: B, stage: Stage, has_layers: bool) -> Option<C> {
         B::SampleId | B::SamplePosition => C::SampleRateShading,
         B::FullyCoveredEXT => C::FragmentFullyCoveredEXT,
         B::FragStencilRefEXT => C::StencilExportEXT,
+        B::FragSizeEXT | B::FragInvocationCountEXT => C::FragmentDensityEXT,
         B::BaryCoordKHR | B::BaryCoordNoPerspKHR => C::FragmentBarycentricKHR,
         B::ShadingRateKHR | B::PrimitiveShadingRateKHR => C::FragmentShadingRateKHR,
         B::SubgroupLocalInvocationId | B::SubgroupSize | B::SubgroupId | B::NumSubgroups => {

@@ -5,7 +5,8 @@ use umber_base::{Diagnostic, Reported};
 use umber_ir::{InstId, Module, Value, Values};
 use umber_opt::{Context, Copier, rewrite};
 use umber_types::{
-    Contains, Global, GlobalId, Interface, Op, Origin, Resource, Role, Type, TypeId, Types,
+    Contains, Dimension, Global, GlobalId, Interface, Op, Origin, Resource, Role, Type, TypeId,
+    Types,
 };
 
 use super::bindings::Bindings;
@@ -134,6 +135,32 @@ pub fn combine_samplers(
         }
     });
     cx.diagnostics.check()
+}
+
+/// Makes each texture a sampled image, and so leaves the samplers unused.
+pub fn give_textures_samplers(module: &mut Module, cx: &mut Context) {
+    let mut textures = Vec::new();
+    for id in module.interface.globals.ids() {
+        let global = &mut module.interface.globals[id];
+        if let Type::Image(image) = cx.types[cx.types.innermost(global.ty)]
+            && !image.storage
+            && !matches!(image.dimension, Dimension::Buffer | Dimension::Subpass)
+            && global.role.resource().is_some()
+        {
+            global.ty = sampled(global.ty, cx.types);
+            textures.push(id);
+        }
+    }
+    rewrite(module, cx, |copy, id| match copy.source[id].op {
+        Op::Global | Op::Extract | Op::ExtractDynamic => textures
+            .contains(&copy.source.global_of(id.into())?)
+            .then(|| take_image(copy, id)),
+        Op::Combine => {
+            let image = copy.operand(id, 0);
+            Some(copy.function().matches(image, Op::ImageOf)?.1[0])
+        }
+        _ => None,
+    });
 }
 
 /// The type of an image, or of an array of them, once it has its sampler.

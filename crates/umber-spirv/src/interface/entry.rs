@@ -207,7 +207,12 @@ impl Modes<'_, '_> {
 
     fn of_pixels(&mut self) {
         let modes = &self.entry.modes;
-        self.add(Mode::OriginUpperLeft, &[]);
+        let mut asked = self.interface.raw.modes.iter();
+        let is_upright = asked.any(|it| it.1.number == Mode::OriginUpperLeft as Word);
+        match self.asm.options.opengl && !is_upright {
+            true => self.add(Mode::OriginLowerLeft, &[]),
+            false => self.add(Mode::OriginUpperLeft, &[]),
+        }
         if self.has(Builtin::Depth) {
             self.add(Mode::DepthReplacing, &[]);
         }

@@ -123,7 +123,10 @@ pub fn plan(
         bindings,
         ..Plan::default()
     };
-    descriptors::combine_samplers(module, &plan.bindings, cx)?;
+    match options.interface.combine_samplers {
+        true => descriptors::give_textures_samplers(module, cx),
+        false => descriptors::combine_samplers(module, &plan.bindings, cx)?,
+    }
     for index in 0..module.interface.entry_points.len() {
         let entry = &module.interface.entry_points[index];
         if entry.stage.has_workgroups() && entry.stage != Stage::Compute && mesh::is_older(features)

@@ -8,6 +8,10 @@ pub struct InterfaceOptions {
     pub shift_unregistered: bool,
     /// If there are any, each resource needs a register, and that register a line here.
     pub registers: Vec<BoundRegister>,
+    /// Registers that have a binding of their own, in any space. The others stay as they are.
+    pub moved_registers: Vec<BoundRegister>,
+    /// Each texture is a sampled image, which takes the place of whichever sampler it is used with.
+    pub combine_samplers: bool,
     /// For the buffer of the uniforms that are declared outside any.
     pub loose_uniforms: Option<Binding>,
     pub resource_heap: Option<Binding>,

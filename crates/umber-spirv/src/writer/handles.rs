@@ -89,7 +89,9 @@ impl<'w> Writer<'w, '_> {
         let global = &self.interface.globals[descriptor.global];
         if let (true, Some(index)) = (is_heap_view(global), descriptor.index) {
             let ty = self.asm.descriptor_type(global);
-            return self.asm.heap_element(global, ty, index);
+            return self
+                .asm
+                .heap_element(self.interface, descriptor.global, ty, index);
         }
         let variable = self
             .asm
@@ -118,9 +120,7 @@ impl<'w> Writer<'w, '_> {
         let ty = self
             .asm
             .unique_type(Spv::TypeBufferEXT as Word, &[class as Word]);
-        let element = self
-            .asm
-            .heap_element(&self.interface.globals[global], ty, index);
+        let element = self.asm.heap_element(self.interface, global, ty, index);
         let pointer = self.asm.pointer_type(class, block);
         Variable {
             id: self.asm.emit(Spv::BufferPointerEXT, pointer, &[element]),

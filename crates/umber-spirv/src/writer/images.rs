@@ -269,6 +269,16 @@ impl Writer<'_, '_> {
             self.wide(operands[1]),
             sample,
         ];
+        let global = &self.interface.globals[descriptor.global];
+        if crate::assembler::is_heap_view(global) {
+            let (image, class) = (
+                self.asm.descriptor_type(global),
+                StorageClass::Image as Word,
+            );
+            let ty = (self.asm).unique_type(Spv::TypeUntypedPointerKHR as Word, &[class]);
+            let words = [&[image][..], &words].concat();
+            return self.asm.emit(Spv::UntypedImageTexelPointerEXT, ty, &words);
+        }
         let pointee = self.asm.ty(ty);
         let ty = self.asm.pointer_type(StorageClass::Image, pointee);
         let pointer = self.asm.emit(Spv::ImageTexelPointer, ty, &words);

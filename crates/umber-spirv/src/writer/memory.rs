@@ -23,7 +23,7 @@ impl Writer<'_, '_> {
                 self.load(&place)
             }
             Op::Store => {
-                let (value, place) = (self.value(operands[1]), self.place(operands[0]));
+                let (value, place) = (self.exact_value(operands[1]), self.place(operands[0]));
                 self.store(&place, value);
                 0
             }
@@ -57,7 +57,8 @@ impl Writer<'_, '_> {
         if let Some(count) = self.pieces(place) {
             let load_part = |index| {
                 let part = self.part(place.clone(), index);
-                self.load(&part)
+                let loaded = self.load(&part);
+                self.widened(loaded)
             };
             let parts: Words = (0..count).map(load_part).collect();
             return self.emit(Spv::CompositeConstruct, place.ty, &parts);
@@ -71,6 +72,7 @@ impl Writer<'_, '_> {
 
     pub(super) fn store(&mut self, place: &Place, value: Word) {
         if let Some(count) = self.pieces(place) {
+            let value = self.widened(value);
             for index in 0..count {
                 let part = self.part(place.clone(), index);
                 let value = self.emit(Spv::CompositeExtract, part.ty, &[value, index]);
@@ -91,6 +93,10 @@ impl Writer<'_, '_> {
             return id;
         }
         match place.ty.scalar() {
+            _ if self.asm.is_only_stored(place.ty) => {
+                self.narrow.insert(id, place.ty);
+                id
+            }
             Some(Scalar::Bool) => {
                 let ty = place.ty.with_scalar(Scalar::U32);
                 self.asm.convert(Operand { id, ty }, place.ty)
@@ -102,7 +108,8 @@ impl Writer<'_, '_> {
     fn stored_form(&mut self, place: &Place, id: Word) -> Word {
         let (ty, stored) = (place.ty, self.asm.stored_type(place.ty, place.storage));
         match ty.scalar() {
-            _ if stored == self.asm.ty(ty) => id,
+            _ if stored == self.asm.ty(ty) => self.widened(id),
+            _ if self.asm.is_only_stored(ty) => self.narrowed(id, ty),
             Some(Scalar::Bool) => self
                 .asm
                 .convert(Operand { id, ty }, ty.with_scalar(Scalar::U32)),
@@ -123,8 +130,9 @@ impl Writer<'_, '_> {
             operands.push(alignment.max(least));
         }
         if self.asm.has_vulkan_memory_model() {
-            let is_buffer =
-                place.storage.rule.is_some() && !place.flags.contains(GlobalFlags::READ_ONLY);
+            let is_buffer = place.storage.rule.is_some()
+                && place.class != StorageClass::Workgroup
+                && !place.flags.contains(GlobalFlags::READ_ONLY);
             let is_shared = is_buffer || place.class == StorageClass::Workgroup;
             access.set(
                 MemoryAccess::VOLATILE,

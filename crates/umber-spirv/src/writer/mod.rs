@@ -8,11 +8,14 @@ mod flow;
 mod handles;
 mod images;
 mod memory;
+mod narrow;
+mod notes;
 mod pipeline;
 mod places;
 mod survey;
 mod waves;
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 use spirv::{Decoration, FunctionControl, Op as Spv, Word};
 use umber_base::IdVec;
@@ -47,6 +50,9 @@ struct Writer<'w, 'a> {
     /// The function's variables, which must open its first block.
     locals: Section,
     flow: flow::Flow,
+    noting: notes::Noting,
+    /// The results that have the exact type of a number that is only stored.
+    narrow: FxHashMap<Word, TypeId>,
 }
 
 /// Gives the function's id.
@@ -85,12 +91,14 @@ fn write(
         written: vec![Written::default(); function.insts.len()].into(),
         locals: Section::default(),
         flow: flow::Flow::default(),
+        noting: notes::Noting::default(),
+        narrow: FxHashMap::default(),
     };
     let id = writer.signature(is_callback);
     writer.asm.code.words.clear();
     writer.asm.code.words.reserve(function.insts.len() * 6);
     writer.begin_function();
-    writer.describe(id);
+    writer.asm.describe_function(id, function);
     for parameter in function.parameters(InstId(0)).filter(|_| is_callback) {
         let (ty, pointer) = (function[parameter].ty, writer.written[parameter].id);
         if let umber_types::Type::DevicePointer { .. } = writer.asm.types[ty] {
@@ -143,18 +151,12 @@ impl Writer<'_, '_> {
         id
     }
 
-    fn describe(&mut self, id: Word) {
-        let (function, names) = (self.function, self.asm.names);
-        let is_plain =
-            function.result == TypeId::VOID && function.parameters(InstId(0)).next().is_none();
-        self.asm.span = function.span;
-        self.asm
-            .describe_function(id, is_plain.then(|| &names[function.name]));
-    }
-
     fn step(&mut self, id: InstId) {
         let inst = &self.function[id];
         self.asm.span = inst.span;
+        if !self.function.notes.list.is_empty() {
+            self.pass_on_notes(id);
+        }
         if inst.op.is(Traits::STRUCTURE) {
             self.structure(id);
         } else if self.flow.is_open() && !self.survey.marks[id].contains(Marks::DEFERRED) {
@@ -171,6 +173,13 @@ impl Writer<'_, '_> {
     /// The id of any value, which is written now if it was deferred.
     #[inline]
     fn value(&mut self, value: Value) -> Word {
+        let id = self.exact_value(value);
+        self.widened(id)
+    }
+
+    /// As `value`, but a number that is only stored may still have its own width.
+    #[inline]
+    fn exact_value(&mut self, value: Value) -> Word {
         match (value.as_const(), value.as_inst()) {
             (Some(constant), _) => self.asm.constant_in_code(constant),
             (_, Some(id)) if self.survey.marks[id].contains(Marks::DEFERRED) => self.deferred(id),
@@ -229,6 +238,7 @@ impl Writer<'_, '_> {
                 }
                 _ => (self.instruction(id), self.flow.region()),
             };
+            self.note_written(id);
         }
         self.written[id].id
     }
@@ -274,6 +284,12 @@ impl Writer<'_, '_> {
                 self.load(&place)
             }
             (Op::Extract, _) => self.extract(id),
+            (Op::Convert, &[from])
+                if self.asm.is_only_stored(inst.ty)
+                    || self.asm.is_only_stored(self.type_of(from)) =>
+            {
+                self.convert_stored(from, inst.ty)
+            }
             (Op::InsertDynamic, &[whole, part, index]) if !inst.ty.is_vector() => {
                 self.insert_through_memory(whole, part, index)
             }

@@ -162,6 +162,7 @@ impl Writer<'_, '_> {
         Place {
             storage,
             alignment: if alignment == 0 { own } else { Some(alignment) },
+            flags: self.asm.access_flags(pointee),
             ..Place::new(base, StorageClass::PhysicalStorageBuffer, pointee)
         }
     }

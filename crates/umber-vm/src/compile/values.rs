@@ -11,21 +11,9 @@ use crate::kernel::kernel;
 
 type Scalars = SmallVec<[Register; 16]>;
 
-fn is_subgroup_function(code: &RawCode) -> bool {
-    use spirv::Op::{
-        GroupNonUniformBroadcast, GroupNonUniformLogicalXor, GroupNonUniformRotateKHR,
-    };
-    (GroupNonUniformBroadcast as u32..=GroupNonUniformLogicalXor as u32).contains(&code.opcode)
-        || code.opcode == GroupNonUniformRotateKHR as u32
-}
-
-/// Of execution, or only of memory.
 fn is_wave_barrier(code: &RawCode) -> bool {
-    use spirv::Op::{ControlBarrier, MemoryBarrier};
-    matches!(
-        spirv::Op::from_u32(code.opcode),
-        Some(ControlBarrier | MemoryBarrier)
-    ) && code.capabilities == [spirv::Capability::GroupNonUniform as u32]
+    code.opcode == spirv::Op::ControlBarrier as u32
+        && code.capabilities == [spirv::Capability::GroupNonUniform as u32]
 }
 
 impl Compiler<'_> {
@@ -149,16 +137,7 @@ impl Compiler<'_> {
                 | Op::ImageLod,
                 _,
             ) => Code::Image(self.operation(id)?),
-            (Op::RawWave, _) if is_subgroup_function(self.raw(id)) => {
-                Code::AcrossLanes(Operation {
-                    immediate: self.raw(id).opcode,
-                    ..self.operation(id)?
-                })
-            }
             (Op::Raw, []) if self.interface.is_some() && is_wave_barrier(self.raw(id)) => {
-                if self.raw(id).opcode == spirv::Op::MemoryBarrier as u32 {
-                    return Ok(());
-                }
                 Code::WaveBarrier
             }
             (Op::Assert, &[condition]) => self.assertion(condition)?,

@@ -157,7 +157,6 @@ impl Wave {
                     Some(each_lane(op, scalar, all, value(other)?))
                 })?
             }
-            Op::RawWave => self.subgroup_result(world, operation, own)?,
             Op::DerivativeX => derivative(0)?,
             Op::DerivativeY => derivative(1)?,
             _ => {

@@ -9,7 +9,6 @@ mod geometry;
 mod images;
 mod memory;
 mod place;
-mod subgroup;
 
 use std::cell::Cell;
 

@@ -68,7 +68,7 @@ impl Plan {
             }
             settings.paths.depfile = None;
             if let Some(habits) = &mut settings.glslc {
-                habits.rule_target.clear();
+                habits.rule_target = None;
             }
         }
         let defines = std::mem::take(&mut settings.defines);

@@ -4,6 +4,7 @@ mod batch;
 #[cfg(target_os = "linux")]
 mod heap;
 mod help;
+mod install;
 mod messages;
 mod progress;
 mod run;
@@ -51,12 +52,18 @@ fn run() -> u8 {
     }
 }
 
-/// The jobs of a command line whose program is `dxc` or `glslc`.
+/// The jobs of a command line whose program is `dxc`, `glslc` or `glslang`.
 fn tool_jobs(command: &[OsString]) -> Option<Result<Vec<Job>, UsageError>> {
     let (program, rest) = command.split_first()?;
     let stem = Path::new(program).file_stem()?;
     if stem.eq_ignore_ascii_case("dxc") {
         return Some(Job::from_dxc_args(rest).map(|job| vec![job]));
+    }
+    if ["glslang", "glslangValidator"]
+        .iter()
+        .any(|it| stem.eq_ignore_ascii_case(it))
+    {
+        return Some(Job::from_glslang_args(rest));
     }
     stem.eq_ignore_ascii_case("glslc")
         .then(|| Job::from_glslc_args(rest))

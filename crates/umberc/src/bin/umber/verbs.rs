@@ -170,6 +170,10 @@ pub fn command() -> Command {
         .subcommand(batch::command())
         .subcommand(Command::new("dxc").about("Compile with DXC's options, defaults and files"))
         .subcommand(Command::new("glslc").about("Compile with glslc's options, defaults and files"))
+        .subcommand(
+            Command::new("glslang").about("Compile with glslang's options, defaults and files"),
+        )
+        .subcommand(crate::install::command())
         .subcommand(help::completions_command())
 }
 
@@ -191,7 +195,7 @@ fn glsl_options() -> [Arg; 3] {
         Arg::new("robust")
             .long("robust")
             .action(ArgAction::SetTrue)
-            .help("Clamp GLSL's indices, and start its variables at zero"),
+            .help("Clamp indices, and start variables at zero"),
     ]
 }
 
@@ -210,6 +214,7 @@ pub fn perform(arguments: Vec<OsString>) -> u8 {
     match verb {
         "batch" => return batch::run(matches),
         "completions" => return help::print_completions(matches),
+        "install" => return crate::install::run(matches),
         _ => {}
     }
     let format = matches

@@ -159,6 +159,161 @@ fn optimizing_drops_what_glslc_drops() {
 }
 
 #[test]
+fn numbers_that_are_only_stored_need_no_arithmetic() {
+    let source = "#version 450
+        #extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_shader_8bit_storage : require
+        struct Block { float16_t scale; u8vec2 codes; };
+        layout(binding = 0) buffer Data { Block a, b; f16vec4 h; int16_t s; vec4 f; };
+        void main() { a = b; f.xyz = vec4(h).zyx * int(a.codes.y); h = f16vec4(1); s = int16_t(int(f.w)); }";
+    check_valid("a.comp", "vulkan1.2", source);
+    let arithmetic = ["Capability Float16", "Capability Int8", "Capability Int16"];
+    for flags in ["-O", "-O0"] {
+        check_listing(flags, source, &["StorageBuffer8BitAccess"], &arithmetic);
+    }
+    let computing = source.replace("16bit_storage", "explicit_arithmetic_types");
+    let computing = computing.replace("f16vec4(1)", "h * h");
+    check_listing("-O", &computing, &arithmetic[..1], &arithmetic[1..]);
+}
+
+#[test]
+fn binding_bases_are_added_to_given_bindings_too() {
+    let source = "#version 450
+        layout(binding = 1) buffer Given { float x; } given;
+        buffer Open { float y; } open;
+        layout(binding = 2) uniform Idle { float z; } idle;
+        void main() { given.x = open.y; }";
+    let flags = "-fauto-bind-uniforms -fssbo-binding-base 10 -fubo-binding-base frag 20";
+    let bindings = ["%given Binding 11", "%open Binding 10", "%idle Binding 2\n"];
+    check_listing(flags, source, &bindings, &[]);
+}
+
+#[test]
+fn coherent_references_and_shared_blocks_say_so() {
+    let source = "#version 460
+        #extension GL_EXT_buffer_reference : require
+        #extension GL_EXT_shared_memory_block : require
+        layout(buffer_reference) coherent buffer Flag { uint raised; };
+        layout(push_constant) uniform Given { Flag flag; };
+        shared Words { uint words[4]; };
+        shared Floats { layout(offset = 8) vec2 pair; };
+        void main() { while (flag.raised == 0) {} words[2] = 1; pair.x = 2; flag.raised = words[2]; }";
+    let flags = "-O --target-env=vulkan1.2";
+    let parts = ["0 Coherent", "OpLoopMerge", "Aliased", "0 Offset 8"];
+    check_listing(flags, source, &parts, &[]);
+    let modelled = format!("{source}\n#pragma use_vulkan_memory_model");
+    check_listing(flags, &modelled, &["MakePointerVisible"], &["Coherent"]);
+    check_valid("a.comp", "vulkan1.2", source);
+    check_valid("a.comp", "vulkan1.2", &modelled);
+}
+
+#[test]
+fn captured_outputs_get_offsets_and_strides() {
+    let source = "#version 450
+        out gl_PerVertex { layout(xfb_offset = 0) vec4 gl_Position; };
+        layout(location = 0, xfb_offset = 16) out vec3 speed;
+        layout(xfb_buffer = 1, xfb_stride = 32) out;
+        layout(location = 1, xfb_offset = 4) out Trail { float age; vec2 size; } trail;
+        void main() { gl_Position = vec4(0); speed = vec3(1); trail.age = 2; }";
+    check_valid("a.vert", "vulkan1.0", source);
+    let listing = Folder::with(&[("a.vert", source)]).run("glslc -S -o - a.vert");
+    let parts = [
+        "%main Xfb",
+        "%speed Offset 16",
+        "%speed XfbStride 28",
+        "%trail XfbBuffer 1",
+        "%trail XfbStride 32",
+        "%Trail 1 Offset 8",
+    ];
+    assert!(parts.iter().all(|part| listing.contains(part)), "{listing}");
+    let overlapping = source.replace("xfb_offset = 16", "xfb_offset = 12");
+    let messages = Folder::with(&[("a.vert", &overlapping)]).run("glslc a.vert");
+    assert!(
+        messages.contains("overlaps another captured output"),
+        "{messages}"
+    );
+}
+
+#[test]
+fn opengl_has_uniforms_with_locations_and_its_own_origin() {
+    let folder = Folder::with(&[(
+        "a.frag",
+        "#version 450
+        layout(location = 3) uniform vec4 tint[2];
+        layout(binding = 1) uniform samplerBuffer texels;
+        layout(location = 0) out vec4 color;
+        void main() { color = tint[1] * gl_FragCoord + texelFetch(texels, GL_SPIRV); }",
+    )]);
+    assert_eq!(folder.run("glslc --target-env=opengl a.frag"), "");
+    umber_testkit::validate(&folder.read("a.spv"), "opengl4.5");
+    let listing = folder.run("glslc --target-env=opengl -S -o - a.frag");
+    let parts = ["OriginLowerLeft", "%tint Location 3", "OpTypeSampledImage"];
+    assert!(parts.iter().all(|part| listing.contains(part)), "{listing}");
+}
+
+#[test]
+fn limits_can_be_set_and_then_hold() {
+    let source = "#version 450
+        layout(local_size_x = 64) in;
+        shared float lights[gl_MaxDrawBuffers == 3 ? 1 : -1];
+        void main() {}";
+    let folder = Folder::with(&[("a.comp", source), ("few", "MaxDrawBuffers 3\n")]);
+    assert_eq!(folder.run("glslc -flimit-file few a.comp"), "");
+    folder.write("few", "MaxDrawBuffers 3\nMaxComputeWorkGroupSizeX 32");
+    let messages = folder.run("glslc -flimit-file few a.comp");
+    assert!(messages.contains("64 is beyond the limit"), "{messages}");
+}
+
+#[test]
+fn hlsl_takes_glslc_options() {
+    let source = "Texture2D sky : register(t1); SamplerState linear_ : register(s1); cbuffer Tint : register(b2) { float4 tint; };
+        float4 shade(float2 uv : UV) : SV_Target { return sky.Sample(linear_, uv) * tint; }";
+    let folder = Folder::with(&[("a.txt", source)]);
+    let line = "glslc -x hlsl -fshader-stage=frag -fentry-point=shade -fauto-combined-image-sampler \
+        -fcbuffer-binding-base 10 -fresource-set-binding frag t1 3 4 --target-spv=spv1.1 a.txt";
+    assert_eq!(folder.run(line), "");
+    umber_testkit::validate(&folder.read("a.spv"), "vulkan1.1");
+    let listing = folder.run(&format!("{line} -S -o -"));
+    let parts = [
+        "Version: 1.1",
+        "%sky DescriptorSet 3",
+        "%sky Binding 4",
+        "Binding 12",
+    ];
+    assert!(parts.iter().all(|part| listing.contains(part)), "{listing}");
+    assert!(!listing.contains("OpTypeSampler"), "{listing}");
+}
+
+#[test]
+fn a_robust_mesh_zeroes_its_outputs_after_setting_their_numbers() {
+    let glsl = "#version 460
+        #extension GL_EXT_mesh_shader : require
+        layout(triangles, max_vertices = 3, max_primitives = 1) out;
+        layout(location = 0) out vec2 uv[];
+        void main() { SetMeshOutputsEXT(gl_WorkGroupID.x, 1); gl_PrimitiveTriangleIndicesEXT[0].x = 1; }";
+    let hlsl = "struct Vertex { float4 at : SV_Position; float2 uv : UV; };
+        [outputtopology(\"triangle\")] [numthreads(2, 1, 1)]
+        void main(uint id : SV_GroupID, out vertices Vertex v[3], out indices uint3 t[1]) { SetMeshOutputCounts(id, 1); v[id].uv = 1; }";
+    let folder = Folder::with(&[("a.mesh", glsl), ("a.ms.hlsl", hlsl)]);
+    for file in ["a.mesh", "a.ms.hlsl"] {
+        let line =
+            format!("build {file} --robust -o a.spv -- -fspv-target-env=vulkan1.2 -Fc a.txt");
+        assert_eq!(folder.run(&line), "");
+        umber_testkit::validate(&folder.read("a.spv"), "vulkan1.2");
+        let listing = folder.text("a.txt");
+        let (before, after) = listing.split_once("OpSetMeshOutputsEXT").unwrap();
+        assert!(
+            before.contains("UMin") && !before.contains("OpStore"),
+            "{listing}"
+        );
+        assert!(
+            after.matches("OpLoopMerge").count() >= 2 && after.contains("OpControlBarrier"),
+            "{listing}"
+        );
+    }
+}
+
+#[test]
 fn each_kind_of_texture_access_is_valid() {
     check_valid("a.frag", "vulkan1.0", "#version 450
         #extension GL_ARB_sparse_texture2 : require

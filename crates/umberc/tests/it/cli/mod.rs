@@ -3,13 +3,17 @@
 mod batch;
 mod constexpr;
 mod debug_info;
+mod debugger;
 mod faults;
 mod glsl;
+mod glslang;
 mod includes;
+mod install;
 mod messages;
 mod options;
 mod outputs;
 mod pictures;
+mod portable;
 mod rebuilding;
 mod running;
 mod testing;

@@ -87,6 +87,35 @@ fn robust_code_clamps_indices_and_starts_at_zero() {
 }
 
 #[test]
+fn the_left_of_an_assignment_and_earlier_arguments_come_first() {
+    let source = "layout(std430) buffer Sums { int sums[]; } total;
+        int next(inout int i) { return ++i; }
+        void test() {
+            int a[4] = int[4](10, 20, 30, 40), i = zero;
+            a[i] = next(i); a[i++] += i; a[i] = a[++i];
+            for (int n = 0; n < 4; n++) put(a[n]);
+            i = zero; atomicAdd(total.sums[i], next(i));
+        }";
+    let test = printing("450", source, [1.0, 22.0, 40.0, 40.0f32]).bind("total", [0, 0]);
+    test.expect("total", [1, 0]).run();
+}
+
+#[test]
+fn numbers_that_are_only_stored_are_rounded_and_extended() {
+    let source = "#extension GL_EXT_shader_16bit_storage : require
+        #extension GL_EXT_shader_8bit_storage : require
+        layout(std430) buffer Narrow { f16vec2 h; i8vec2 s; uint16_t u; } narrow;
+        void test() {
+            put(vec2(narrow.h).yx); put(int(narrow.s.x)); put(uint(narrow.u));
+            narrow.h = f16vec2(vec2(zero + 2049, 0.5));
+            narrow.s = i8vec2(ivec2(zero + 257, -2)); narrow.u = uint16_t(7u);
+        }";
+    let test = printing("450", source, [-2.0, 1.0, -1.0, 65535.0f32]).vulkan("vulkan1.2");
+    let test = test.bind("narrow", [0xc000_3c00_u32, 0xffff_00ff]);
+    test.expect("narrow", [0x3800_6800_u32, 0x0007_fe01]).run();
+}
+
+#[test]
 fn a_linked_es1_pair_draws() {
     let vertex = "attribute vec2 corner; uniform mediump float gain; uniform float depth;
         varying float shade; varying vec2 uv;
