@@ -198,8 +198,16 @@ impl Checker<'_> {
 
     fn modern_storage(&mut self, storage: Storage, token: Token) -> Checked<Storage> {
         let is_parameter = self.flow.in_parameters;
+        let is_old = matches!(storage, Storage::Attribute | Storage::Varying);
+        if is_old && !is_parameter && self.version.reaches(NO, 130) {
+            let message = format!(
+                "`{}` is deprecated since GLSL 1.30: write `in` or `out`",
+                self.text(token.name)
+            );
+            self.diagnostics.warning("deprecated", token.span, message);
+        }
         match storage {
-            Storage::Attribute | Storage::Varying if is_parameter => {
+            _ if is_old && is_parameter => {
                 self.fail(token.span, "a parameter is `in`, `out` or `inout`")
             }
             Storage::Attribute => self
