@@ -60,8 +60,12 @@ fn class_of(copy: &Copier, pointer: Value) -> Class {
         source.global_of(pointer),
     ) {
         (Space::Function, _) => Class::Variable(source.root_of(pointer)),
-        (Space::Private, Some(global)) => Class::Private(global),
-        (Space::Workgroup | Space::Output | Space::Payload, Some(global)) => Class::Shared(global),
+        (Space::Private, Some(global)) if demand::is_own(copy.interface, global) => {
+            Class::Private(global)
+        }
+        (Space::Private | Space::Workgroup | Space::Output | Space::Payload, Some(global)) => {
+            Class::Shared(global)
+        }
         _ => Class::Device,
     }
 }

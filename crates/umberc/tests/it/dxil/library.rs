@@ -224,6 +224,16 @@ fn an_export_sees_statics_initialized() {
 }
 
 #[test]
+fn an_import_may_call_an_export_that_changes_a_static() {
+    let source = "
+        static uint count;
+        void theirs();
+        export void bump() { count++; }
+        export uint after() { count = 1; theirs(); return count; }";
+    compile("hlsl -T lib_6_3", source).mentions(&["ret i32 %1"]);
+}
+
+#[test]
 fn subobjects_keep_their_values() {
     let source = r#"
         LocalRootSignature local = { "RootConstants(num32BitConstants = 1, b0)" };

@@ -1,5 +1,7 @@
 //! What a DXIL container shows to the runtime. Microsoft's validator sees each one.
 
+mod library;
+mod resources;
 mod stages;
 
 use std::fmt::Write;
