@@ -78,7 +78,6 @@ impl Setup {
                 setup.instances = modes.instances.unwrap_or(1);
                 setup.input = match (modes.input_vertices, modes.input) {
                     (Some(points), _) => PATCH_INPUTS + points,
-                    (_, None) => 0,
                     (_, Some(Primitive::Points)) => 1,
                     (_, Some(Primitive::Lines)) => 2,
                     (_, Some(Primitive::LinesAdjacency)) => 6,
