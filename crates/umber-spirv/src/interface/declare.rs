@@ -263,6 +263,10 @@ fn interpolation(
             varying.interpolation & Interpolation::FLAT
         }
         _ if is_input && is_exact => Interpolation::FLAT,
+        // Vulkan doesn't need it here, but DXC says it, and so naga asks for it.
+        None if is_exact && stage == Stage::Vertex && !asm.names[varying.semantic].is_empty() => {
+            Interpolation::FLAT
+        }
         _ => varying.interpolation,
     }
 }

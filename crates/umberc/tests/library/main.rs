@@ -5,6 +5,7 @@ mod codes;
 mod files;
 mod host_structs;
 mod limits;
+mod readers;
 mod reflection;
 mod reproducible;
 
