@@ -74,7 +74,10 @@ fn run(source: &str, words: &[String], handler: Option<Handler<'_>>) -> Outputs 
     let attempt = || match Job::from_dxc_args_and_source(words, source) {
         Ok(job) => {
             let job = (ASKED_FOR.iter()).fold(job, |job, &(kind, _)| job.with_output(kind));
-            outputs_of(&SHARED.run_with_files(&job, HandledFiles::new(handler)))
+            outputs_of(&match handler.is_some_and(Handler::is_default) {
+                true => SHARED.run(&job),
+                false => SHARED.run_with_files(&job, HandledFiles::new(handler)),
+            })
         }
         Err(error) => failure(Status::INVALID_ARGUMENT, Kind::OBJECT, error),
     };

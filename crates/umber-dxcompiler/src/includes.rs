@@ -18,6 +18,13 @@ use crate::text::{CodePage, Wide};
 pub struct Handler<'a>(Unknown<'a>);
 
 impl Handler<'_> {
+    /// Whether it is the default handler, so that umber may as well read the disk itself.
+    pub fn is_default(self) -> bool {
+        // SAFETY: `LoadSource` is there, and is only compared.
+        let load = unsafe { self.0.method::<*const ()>(3) };
+        load == DiskHandler::INTERFACES[0].methods[3].0
+    }
+
     fn load(self, path: &Path) -> Option<SharedBlob> {
         type Load =
             extern "system" fn(Unknown<'_>, *const WideChar, &mut Option<SharedBlob>) -> Status;

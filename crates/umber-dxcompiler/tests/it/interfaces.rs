@@ -189,6 +189,18 @@ fn a_handler_needs_only_load_source_and_each_edit_is_seen() {
 }
 
 #[test]
+fn the_default_handler_finds_a_name_in_another_letter_case() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("Pixel.h"), PIXEL).unwrap();
+    let utils = utils();
+    let handler = receive(|out| call!(utils.0, 9(out) -> u32)).unwrap();
+    let source = buffer(b"#include \"pixel.H\"", 0);
+    let line = format!("-T ps_6_0 -I {}", folder.path().display());
+    let result = compiler().compile_with(&source, &line, handler.0.as_ptr().cast());
+    assert_eq!(result.status(), OK, "{}", result.errors());
+}
+
+#[test]
 fn finds_a_part_of_a_container() {
     let container = compiler().compile(PIXEL, "-T ps_6_0").made(OBJECT);
     let utils = utils();

@@ -48,7 +48,13 @@ fn nothing_leaks() {
         "--errors-for-leak-kinds=definite,indirect",
     ]);
     valgrind.arg(std::env::current_exe().unwrap());
-    valgrind.args(["threads_share", "blobs_", "builds_", "describes_"]);
+    valgrind.args([
+        "threads_share",
+        "blobs_",
+        "builds_",
+        "a_handler_",
+        "describes_",
+    ]);
     let output = umber_testkit::output_of(&mut valgrind).unwrap_or_else(|text| panic!("{text}"));
-    assert!(output.contains("5 passed"), "{output}");
+    assert!(output.contains("6 passed"), "{output}");
 }

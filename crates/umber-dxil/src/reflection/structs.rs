@@ -22,7 +22,11 @@ pub(super) struct Structs<'a> {
     /// An undefined value of each struct, and its annotation.
     annotations: Vec<MdId>,
     annotated: FxHashSet<llvm::TypeId>,
+    small_numbers: [Option<MdId>; 16],
 }
+
+/// Tags and values in turn.
+type Tags = SmallVec<[MdId; 12]>;
 
 /// A member, with all that its annotation says.
 struct Field<'a> {
@@ -43,6 +47,7 @@ impl<'a> Structs<'a> {
             made: FxHashMap::default(),
             annotations: Vec::new(),
             annotated: FxHashSet::default(),
+            small_numbers: [None; 16],
         }
     }
 
@@ -192,8 +197,8 @@ impl<'a> Structs<'a> {
             (Name::EMPTY, Type::Struct(base)) => types[base].name,
             (name, _) => name,
         };
-        tags.add(self.module, field::NAME, &names[name]);
-        tags.add(self.module, field::OFFSET, it.offset);
+        self.add(&mut tags, field::NAME, &names[name]);
+        self.add(&mut tags, field::OFFSET, it.offset);
         let ty = match (types[inner], scalar, matrix) {
             (Type::Struct(id), ..) => self.of_struct(inner, types[id].name, rule),
             (_, Some(scalar), Some(matrix)) => self.matrix(scalar, matrix, &mut tags),
@@ -202,25 +207,25 @@ impl<'a> Structs<'a> {
             }
             _ => stored(scalar.unwrap_or(Scalar::U64)),
         };
-        let m = &mut *self.module;
         if let Some(scalar) = scalar {
-            tags.add(m, field::COMPONENT, component(scalar));
+            let component = self.small_number(component(scalar));
+            self.add(&mut tags, field::COMPONENT, component);
         }
         if it.is_used {
-            tags.add(m, field::IS_USED, true);
+            self.add(&mut tags, field::IS_USED, true);
         }
         if !it.bit_fields.is_empty() {
             let describe = |bit_field: &BitField| {
                 let mut tags = Tags::default();
-                tags.add(m, field::NAME, &names[bit_field.name]);
-                tags.add(m, field::BIT_WIDTH, u32::from(bit_field.width));
-                m.md_node(&tags.0)
+                self.add(&mut tags, field::NAME, &names[bit_field.name]);
+                self.add(&mut tags, field::BIT_WIDTH, u32::from(bit_field.width));
+                self.module.md_node(&tags)
             };
             let nodes: Vec<_> = it.bit_fields.iter().map(describe).collect();
-            let node = m.md_node(&nodes);
-            tags.add(m, field::BIT_FIELDS, node);
+            let node = self.module.md_node(&nodes);
+            self.add(&mut tags, field::BIT_FIELDS, node);
         }
-        let tags = m.md_node(&tags.0);
+        let tags = self.module.md_node(&tags);
         (self.in_arrays_like(it.member.ty, ty), tags)
     }
 
@@ -232,7 +237,7 @@ impl<'a> Structs<'a> {
             Majorness::Row => (annotation::COLUMN_MAJOR, columns, rows),
         };
         let node = self.module.md_u32s(&[rows, columns, order]);
-        tags.add(self.module, field::MATRIX, node);
+        self.add(tags, field::MATRIX, node);
         let vector = self.module.vector_type(stored(scalar), lanes);
         match vectors {
             1 => vector,
@@ -251,14 +256,14 @@ impl<'a> Structs<'a> {
         let inner = self.in_arrays_like(inner, element);
         self.module.array_type(inner, length)
     }
-}
 
-#[derive(Default)]
-struct Tags(SmallVec<[MdId; 12]>);
+    fn add(&mut self, tags: &mut Tags, tag: u32, value: impl llvm::ToMetadata) {
+        tags.extend([self.small_number(tag), self.module.md(value)]);
+    }
 
-impl Tags {
-    fn add(&mut self, module: &mut llvm::Module, tag: u32, value: impl llvm::ToMetadata) {
-        self.0.extend([module.md_u32(tag), module.md(value)]);
+    /// Tags and component types make up most of an annotation, so each is interned just once.
+    fn small_number(&mut self, number: u32) -> MdId {
+        *self.small_numbers[number as usize].get_or_insert_with(|| self.module.md_u32(number))
     }
 }
 
