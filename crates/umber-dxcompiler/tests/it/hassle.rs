@@ -127,3 +127,28 @@ fn preprocesses() {
     let text = text(&dxc, result.ok().unwrap().get_result().unwrap());
     assert!(text.contains("numthreads(16, 1, 1)"), "{text}");
 }
+
+#[test]
+fn debug_information_goes_to_the_pdb_or_else_into_the_container() {
+    let has_debug_part = |container: &[u8]| {
+        let parts = umber::container::parts(container).unwrap();
+        parts.iter().any(|part| part.0 == *b"ILDB")
+    };
+    let dxc = open();
+    assert!(has_debug_part(
+        success(&dxc, &["-Zi"], &mut Headers::default()).as_slice()
+    ));
+
+    let source = "[numthreads(2, 1, 1)] void main() {}";
+    let library = dxc.create_library().unwrap();
+    let blob = library.create_blob_with_encoding_from_str(source).unwrap();
+    let compiler = dxc.create_compiler().unwrap();
+    let result =
+        compiler.compile_with_debug(&blob, "a.hlsl", "main", "cs_6_0", &["-Zi"], None, &[]);
+    let (result, name, pdb) = result.ok().unwrap();
+    assert!(!has_debug_part(result.get_result().unwrap().as_slice()));
+    assert_eq!((name.len(), &name[32..]), (36, ".pdb"));
+    assert!(has_debug_part(
+        &umber::container::from_pdb(pdb.as_slice()).unwrap()
+    ));
+}

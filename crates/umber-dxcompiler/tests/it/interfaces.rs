@@ -232,3 +232,18 @@ fn a_thread_that_flushes_subnormals_gets_the_same_code() {
     assert!(expected.as_chunks().0.contains(&subnormal));
     assert_eq!((flushed, after), (expected, flushing));
 }
+
+#[test]
+fn a_pdb_gives_its_hash_and_its_container_and_reflects() {
+    let result = compiler().compile(PIXEL, "-T ps_6_0 -Zi -Qstrip_reflect");
+    let (utils, pdb) = (utils(), result.output(3, BLOB).unwrap());
+    let mut hash = None::<Object>;
+    let container = receive(|out| call!(utils.0, 15(pdb.0, &mut hash, out) -> u32)).unwrap();
+    assert_eq!(hash.unwrap().bytes(), &result.made(4)[4..]);
+    assert!(container.bytes().starts_with(b"DXBC"));
+    utils.reflect(pdb.bytes(), SHADER_REFLECTION).unwrap();
+
+    let cut_short = &pdb.bytes()[..600];
+    let error = umber::container::from_pdb(cut_short).unwrap_err();
+    assert_eq!(error.to_string(), "the PDB file is cut short");
+}
