@@ -6,6 +6,7 @@ use umber_types::{
 };
 
 use super::objects::{Family, ObjectKind};
+use crate::Target;
 use crate::ast::Modifiers;
 use crate::check::TemplateArg::{self, Int, Type as Element};
 use crate::check::{Checked, Checker, Qualified, TemplateArgs, Ty, TyKind};
@@ -74,6 +75,11 @@ impl Checker<'_> {
             }
             _ => {}
         }
+        // For DXIL, only the options say how a buffer stores an element that is a matrix.
+        let modifiers = match self.options.target {
+            Target::Dxil => modifiers - Modifiers::ROW_MAJOR - Modifiers::COLUMN_MAJOR,
+            _ => modifiers,
+        };
         let lowered = self.lower_object(kind, &args, modifiers, span)?;
         // The HIR's types of two such buffers differ, so HLSL's must too.
         if let (Type::Buffer(_), &[Element(element)]) = (self.types[lowered], &*args)

@@ -1,14 +1,15 @@
 //! `cbuffer`, `tbuffer` and `$Globals`: blocks whose members are named as if they were globals.
 
-use umber_base::{Diagnostic, List, Span};
+use umber_base::{Diagnostic, List, Name, Span};
 use umber_hir::{ExprId, ExprKind};
 use umber_types::{
     Buffer, BufferKind, Global, LayoutRule, Member, Op, Origin, Resource, Role, Type, TypeId,
 };
 
 use super::attribute::{Attributes, Key, Subjects};
+use crate::Target;
 use crate::ast::{self, Annotation, Ident, Modifiers};
-use crate::check::{Access, Checker, RecordId, Value, Variable};
+use crate::check::{Access, Checker, Qualifier, RecordId, Value, Variable};
 
 /// A buffer whose members are still being declared.
 pub struct Block {
@@ -17,6 +18,8 @@ pub struct Block {
     /// Until it is added to the interface.
     resource: Resource,
     members: Vec<Member>,
+    /// How many namespaces it is declared in.
+    depth: usize,
     /// The node that each use of a member reaches the buffer through. It is filled in with the
     /// global, since the resources declared inside a `cbuffer` are bound before it.
     handle: ExprId,
@@ -49,6 +52,7 @@ impl Checker<'_> {
             (kind, rule) = (BufferKind::ShaderRecord, self.options.structured_rule());
         }
         let mut block = self.new_block(ident, kind, rule);
+        block.depth = self.qualifiers(self.frame.scope).len();
         let placements = self.placements(annotations);
         if kind != BufferKind::ShaderRecord {
             self.check_classes(
@@ -85,6 +89,9 @@ impl Checker<'_> {
             let warning = Diagnostic::warning("mix-packoffset", open.span, message);
             self.report(warning.with_note(placed.span, "this one has"));
         }
+        if self.options.target == Target::Dxil {
+            self.place_open_members(&mut block);
+        }
         if !block.members.is_empty() {
             self.add_block(&mut block);
             self.define_block(block);
@@ -95,21 +102,55 @@ impl Checker<'_> {
         let Some(mut block) = self.stages.loose_uniforms.take() else {
             return;
         };
-        // Those without a register come after all that have one, even later ones.
-        if block.members.iter().any(|member| member.offset.is_some()) {
-            let rule = block.buffer.rule;
-            let ends = block.members.iter().map(|member| self.end_of(member, rule));
-            let mut end = ends.max().flatten().unwrap_or(0);
-            for member in block.members.iter_mut().filter(|it| it.offset.is_none()) {
-                member.offset = Some(
-                    self.stages
-                        .layouts
-                        .next_offset(self.types, end, member, rule),
-                );
-                end = self.end_of(member, rule).unwrap_or(end);
-            }
+        if self.options.target == Target::Dxil
+            || block.members.iter().any(|member| member.offset.is_some())
+        {
+            self.place_open_members(&mut block);
         }
         self.define_block(block);
+    }
+
+    /// Members that ask for no offset come after all that do, even later ones. For DXIL a change
+    /// to or from minimum precision starts a row, since a driver may narrow whole rows. DXC's idea
+    /// of a change is followed: it overlooks arrays, and takes any struct for full precision.
+    fn place_open_members(&mut self, block: &mut Block) {
+        let rule = block.buffer.rule;
+        let ends = block.members.iter().map(|member| self.end_of(member, rule));
+        let mut end = ends.max().flatten().unwrap_or(0);
+        let mut row_is_minimum = false;
+        for member in block.members.iter_mut().filter(|it| it.offset.is_none()) {
+            let scalar = self.types.scalar_of(member.ty);
+            if self.options.target == Target::Dxil
+                && !matches!(self.types[member.ty], Type::Array { .. })
+                && self.types.facts(member.ty).scalars > 0
+                && scalar.is_some_and(|it| it.is_minimum_precision()) != row_is_minimum
+            {
+                row_is_minimum = !row_is_minimum;
+                end = end.checked_next_multiple_of(16).unwrap_or(end);
+            }
+            let layouts = &mut self.stages.layouts;
+            member.offset = Some(layouts.next_offset(self.types, end, member, rule));
+            end = self.end_of(member, rule).unwrap_or(end);
+        }
+    }
+
+    /// For DXIL, reflection names a constant with its namespaces, but for those around its `cbuffer`.
+    fn constant_name(&mut self, name: Name) -> Name {
+        if self.options.target != Target::Dxil {
+            return name;
+        }
+        let mut text = self.names[name].to_owned();
+        let mut qualifiers = self.qualifiers(self.frame.scope);
+        let around = self.stages.buffers.last().map_or(0, |block| block.depth);
+        qualifiers.truncate(qualifiers.len().saturating_sub(around));
+        for qualifier in qualifiers {
+            if let Qualifier::Namespace(outer) = qualifier
+                && outer != Name::EMPTY
+            {
+                text = format!("{}::{text}", &self.names[outer]);
+            }
+        }
+        self.names.intern(&text)
     }
 
     fn new_block(&mut self, ident: Ident, kind: BufferKind, rule: LayoutRule) -> Block {
@@ -131,6 +172,7 @@ impl Checker<'_> {
             buffer,
             resource: Resource::default(),
             members: Vec::new(),
+            depth: 0,
             handle,
             contents: self.block_contents(handle, block, ident.span),
         }
@@ -234,7 +276,7 @@ impl Checker<'_> {
             is_one_lane_vector: self.is_one_lane_vector(it.ty),
             offset,
             precise: it.modifiers.contains(Modifiers::PRECISE),
-            ..Member::new(it.ident.name, ty)
+            ..Member::new(self.constant_name(it.ident.name), ty)
         };
         let is_loose = self.stages.buffers.is_empty();
         let open = self

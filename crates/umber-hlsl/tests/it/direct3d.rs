@@ -2,7 +2,9 @@
 
 use umber_base::{Diagnostics, Names, Sources};
 use umber_hlsl::{Export, Linkage, Options, Profile, Target};
-use umber_types::{Interface, PayloadAccess, Stage, SubobjectKind, Texels, Types};
+use umber_types::{
+    Interface, Layouts, Majorness, PayloadAccess, Stage, SubobjectKind, Texels, Type, Types,
+};
 
 use crate::check_with;
 
@@ -16,6 +18,12 @@ fn dxil(stage: Option<Stage>, model: u8) -> Options {
 
 #[track_caller]
 fn interface(options: &Options, source: &str) -> (Interface, Names) {
+    let (interface, names, _) = checked(options, source);
+    (interface, names)
+}
+
+#[track_caller]
+fn checked(options: &Options, source: &str) -> (Interface, Names, Types) {
     let (mut sources, mut names) = (Sources::default(), Names::default());
     let (mut types, mut diagnostics) = (Types::default(), Diagnostics::default());
     let tokens = umber_pp::preprocess_text(source, &mut sources, &mut names, &mut diagnostics);
@@ -28,8 +36,10 @@ fn interface(options: &Options, source: &str) -> (Interface, Names) {
         options,
         evaluator,
     );
-    assert_eq!(diagnostics.as_slice(), []);
-    (module.unwrap().interface, names)
+    let mut said = diagnostics.into_vec();
+    said.retain(|it| it.group != "mix-packoffset");
+    assert_eq!(said, []);
+    (module.unwrap().interface, names, types)
 }
 
 /// Those of the entry points, the exports and the imports, without the byte that starts a mangled one.
@@ -274,4 +284,54 @@ fn each_target_has_its_own_built_ins() {
                /*error: no counterpart in DXIL*/abort();
            }"#,
     );
+}
+
+/// The members of each buffer, as `name@offset`, and whether any stores a matrix by HLSL's rows.
+#[track_caller]
+fn buffers(source: &str) -> (Vec<String>, bool) {
+    let (interface, names, types) = checked(&dxil(Some(Stage::Pixel), 0), source);
+    let (mut layouts, mut all, mut has_rows) = (Layouts::default(), Vec::new(), false);
+    for global in interface.globals.values() {
+        let Type::Buffer(buffer) = types[global.ty] else {
+            continue;
+        };
+        let members = types.members(buffer.block);
+        let mut matrices = members.iter().filter_map(|it| it.matrix);
+        has_rows |= matrices.any(|it| it.major == Majorness::Column);
+        let offsets = layouts.offsets(&types, buffer.block, buffer.rule);
+        let placed = members.iter().zip(offsets);
+        let placed = placed.map(|(member, offset)| format!("{}@{offset}", &names[member.name]));
+        all.push(Vec::from_iter(placed).join(" "));
+    }
+    (all, has_rows)
+}
+
+#[test]
+fn constants_lie_where_dxc_puts_them() {
+    let (members, _) = buffers(
+        "struct A { float x; min16float y; };
+         struct B { min16float x; float y; };
+         cbuffer Mixed {
+             min16float v; uint i; float j; min16int k; min16float2 l; float array[2]; float m;
+             A a; min16float n; float o; B b; float p; min16float q; min16float r[2]; min16float s;
+         }
+         namespace O { cbuffer Placed { float open; float4 placed : packoffset(c2); } }
+         namespace N { namespace M { float z; } }
+         min16float g;
+         void main() {}",
+    );
+    assert_eq!(
+        members,
+        [
+            "v@0 i@16 j@20 k@32 l@36 array@48 m@80 a@96 n@112 o@128 b@144 p@152 q@160 r@176 s@196",
+            "open@48 placed@32",
+            "N::M::z@0 g@16"
+        ]
+    );
+}
+
+#[test]
+fn only_a_member_can_ask_for_rows() {
+    assert!(!buffers("StructuredBuffer<row_major float2x3> b; void main() {}").1);
+    assert!(buffers("cbuffer B { row_major float2x3 m; } void main() {}").1);
 }

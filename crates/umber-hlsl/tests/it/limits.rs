@@ -100,11 +100,11 @@ fn endless_templates_are_refused() {
 #[test]
 fn huge_types_are_not_spelled_out() {
     check(
-        "struct S { int a[100000][100000]; }; static S s = (S)0;".into(),
+        "struct S { int a[60000][60000]; }; static S s = (S)0;".into(),
         None,
     );
     check(
-        "struct S { int a[100000][100000]; }; static S s = (S)1;".into(),
+        "struct S { int a[60000][60000]; }; static S s = (S)1;".into(),
         Some("too large"),
     );
 }

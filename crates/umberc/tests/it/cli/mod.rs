@@ -2,6 +2,7 @@
 
 mod batch;
 mod constexpr;
+mod containers;
 mod debug_info;
 mod debugger;
 mod faults;
