@@ -3,6 +3,7 @@
 mod bench;
 mod constexpr;
 mod generated;
+mod growth;
 mod measure;
 mod options;
 mod run;
@@ -18,12 +19,14 @@ fn main() -> ExitCode {
         .subcommand(bench::command())
         .subcommand(constexpr::command())
         .subcommand(generated::command())
+        .subcommand(growth::command())
         .subcommand(run::command())
         .get_matches();
     let result = match matches.subcommand() {
         Some(("bench", matches)) => bench::run(matches),
         Some(("constexpr", matches)) => constexpr::run(matches),
         Some(("generated", matches)) => generated::run(matches),
+        Some(("growth", matches)) => growth::run(matches),
         Some(("run", matches)) => run::run(matches),
         _ => Ok(()),
     };

@@ -11,6 +11,8 @@ use crate::Result;
 #[derive(Clone, Copy)]
 pub struct Cost {
     pub time: Duration,
+    /// In the process, and in the system for it.
+    pub processor: Duration,
     /// The peak resident size, in bytes.
     pub memory: u64,
 }
@@ -18,6 +20,7 @@ pub struct Cost {
 impl Cost {
     pub const NONE: Cost = Cost {
         time: Duration::ZERO,
+        processor: Duration::ZERO,
         memory: 0,
     };
 
@@ -25,6 +28,7 @@ impl Cost {
     pub fn best(self, other: Cost) -> Cost {
         Cost {
             time: self.time.min(other.time),
+            processor: self.processor.min(other.processor),
             memory: self.memory.max(other.memory),
         }
     }
@@ -33,6 +37,7 @@ impl Cost {
     pub fn then(self, other: Cost) -> Cost {
         Cost {
             time: self.time + other.time,
+            processor: self.processor + other.processor,
             memory: self.memory.max(other.memory),
         }
     }
@@ -58,6 +63,7 @@ pub fn measure(command: &mut Command) -> Result<(Cost, String)> {
     let usage = child.wait4()?;
     let cost = Cost {
         time: start.elapsed(),
+        processor: usage.rusage.utime + usage.rusage.stime,
         memory: usage.rusage.maxrss,
     };
     let messages = String::from_utf8_lossy(&messages).into_owned();

@@ -228,10 +228,11 @@ fn a_wrong_line_is_named_and_the_others_run() {
 }
 
 #[test]
-fn a_list_may_be_saved_as_on_windows() {
+fn a_list_may_be_saved_as_editors_do() {
     let text = format!("\u{feff}{PS} sky.hlsl -Fo a\r\n\r\n{PS} sky.hlsl -Fo b\r\n");
     let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    for bytes in [text.as_bytes(), &wide] {
+    let pasted = text.replace('\n', "").replace(' ', "\u{a0}");
+    for bytes in [text.as_bytes(), &wide, pasted.as_bytes()] {
         let folder = sky("");
         folder.write("jobs", bytes);
         assert_eq!(folder.batch("-q -D LEVEL=4 -- -Od"), "");
@@ -240,6 +241,15 @@ fn a_list_may_be_saved_as_on_windows() {
             folder.module("-T ps_6_0 sky.hlsl -DLEVEL=4 -Od")
         );
     }
+}
+
+#[test]
+fn a_typographic_quote_is_named() {
+    let said = sky(&format!("{PS} sky.hlsl -DLEVEL=1 -Fo “a”")).batch("-q");
+    assert!(
+        said.starts_with("jobs:1: error: `“a”` starts with a typographic quote"),
+        "{said}"
+    );
 }
 
 #[test]

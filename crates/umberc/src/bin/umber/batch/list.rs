@@ -10,6 +10,9 @@ use super::shadermake;
 /// More than any build has, and few enough to count in any way.
 const MOST_PERMUTATIONS: u64 = 1 << 32;
 
+/// What word processors make of quotes and hyphens.
+const TYPOGRAPHIC: [char; 5] = ['‘', '“', '„', '–', '—'];
+
 /// Something that takes each of several values.
 pub struct Axis {
     pub name: String,
@@ -65,6 +68,12 @@ impl Line {
     fn read_command(&mut self, text: &str) -> Result<(), String> {
         let words =
             shlex::split(text).ok_or("a quote is not closed, or a backslash ends the line")?;
+        let is_typographic = |word: &&String| word.starts_with(TYPOGRAPHIC);
+        if let Some(word) = words.iter().find(is_typographic) {
+            return Err(format!(
+                "`{word}` starts with a typographic quote or dash; use `\"` or `-`"
+            ));
+        }
         let mut defined = Vec::new();
         for (index, word) in words.iter().enumerate() {
             let follows_flag = index > 0 && matches!(&*words[index - 1], "-D" | "/D");
@@ -201,7 +210,10 @@ impl<'a> List<'a> {
         let path = options.list.display();
         let bytes = std::fs::read(&options.list);
         let bytes = bytes.map_err(|error| format!("can't read `{path}`: {error}"))?;
-        let text = encoding_rs::UTF_8.decode(&bytes).0.into_owned();
+        let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
+        let text = text
+            .replace('\r', "\n")
+            .replace(['\u{A0}', '\u{202F}'], " ");
         if text.contains('\0') {
             return Err(format!(
                 "`{path}` holds a null character: is it UTF-16 without a byte order mark?"
