@@ -173,6 +173,33 @@ fn llvm_computes_what_was_built() {
 }
 
 #[test]
+fn empty_blocks_are_skipped_unless_a_phi_tells_them_apart() {
+    let mut m = Module::new("", "");
+    let ty = m.function_type(TypeId::I32, &[TypeId::I32]);
+    let function = m.declare_function("f", ty, &[]);
+    m.begin_body(function);
+    let [first, second, third, end] = [(); 4].map(|()| m.new_block());
+    let [one, two] = [1, 2].map(|value| m.const_u32(value));
+    m.switch(m.argument(0), first, &[(one, second), (two, second)]);
+    for (block, target) in [(first, end), (second, third), (third, end)] {
+        m.begin_block(block);
+        m.branch(target);
+    }
+    m.begin_block(end);
+    let phi = m.phi(TypeId::I32);
+    m.add_incoming(phi, one, first);
+    m.add_incoming(phi, two, third);
+    m.ret(Some(phi));
+    m.end_body();
+    m.skip_empty_blocks(function);
+    let text = through_llvm(&m.write());
+    assert!(
+        text.contains("phi i32 [ 1, %2 ], [ 2, %1 ], [ 2, %1 ]"),
+        "{text}"
+    );
+}
+
+#[test]
 fn reading_gives_back_what_was_written() {
     let module = sample();
     let bitcode = module.write();

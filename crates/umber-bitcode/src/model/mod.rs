@@ -3,6 +3,7 @@
 mod attributes;
 mod body;
 mod constants;
+mod flow;
 mod instruction;
 mod interner;
 mod metadata;

@@ -105,6 +105,7 @@ impl<'a> Writer<'a> {
         }
         body.write();
         self.module.end_body();
+        self.module.skip_empty_blocks(target);
     }
 }
 

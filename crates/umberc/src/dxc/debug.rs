@@ -46,6 +46,10 @@ impl Draft {
                 "`-Zss` and `-Zsb` exclude each other",
             ),
             (
+                !flags.in_private_part || job.dxil.private_data.is_none(),
+                "`-Qpdb_in_private` and `-setprivate` exclude each other",
+            ),
+            (
                 is_wanted || !flags.hashes_source,
                 "`-Zss` needs `-Zi` or `-Zs`",
             ),
