@@ -61,7 +61,9 @@ impl Comparison {
             return pack.differences(&programs, REFERENCE);
         };
         let differs = |&&route: &&Route| pack.hashes(&programs, route).as_ref() != Ok(&expected);
-        let routes = self.routes.iter().filter(differs);
+        // The programs in GLSL have 8-bit integers, which DXIL lacks.
+        let is_open = |route: &&Route| !(route.is_dxil() && language == Language::Glsl);
+        let routes = self.routes.iter().filter(is_open).filter(differs);
         routes
             .flat_map(|&route| pack.differences(&programs, route))
             .collect()

@@ -12,10 +12,12 @@ use umber_testkit::Route;
 
 use crate::{Result, options};
 
-const ROUTES: [(&str, Route); 3] = [
+const ROUTES: [(&str, Route); 5] = [
     ("optimized-vm", Route::OptimizedVm),
     ("spirv", Route::Spirv),
     ("unoptimized-spirv", Route::UnoptimizedSpirv),
+    ("dxil", Route::Dxil),
+    ("unoptimized-dxil", Route::UnoptimizedDxil),
 ];
 
 /// Progress is told after so many programs.

@@ -102,7 +102,13 @@ impl Test {
                 umber.arg("dxc");
                 umber
             });
-        command.args((!route.is_dxil()).then_some("-spirv"));
+        // A library would leave its resources unbound, and another compiler may ask for a later validator.
+        const FOR_DXIL: &[&str] = &["-auto-binding-space", "0", "-validator-version", "1.8"];
+        command.args(if route.is_dxil() {
+            FOR_DXIL
+        } else {
+            &["-spirv"]
+        });
         command.args(["-T", &format!("{profile}_6_{model}")]);
         command.args(entry.iter().flat_map(|entry| ["-E", entry]));
         let is_for_vulkan = |flag: &str| flag.starts_with("-fvk-") || flag.starts_with("-fspv-");

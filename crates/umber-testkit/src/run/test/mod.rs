@@ -35,7 +35,7 @@ pub enum Route {
 }
 
 impl Route {
-    fn is_dxil(self) -> bool {
+    pub fn is_dxil(self) -> bool {
         matches!(self, Self::Dxil | Self::UnoptimizedDxil)
     }
 }
@@ -213,7 +213,7 @@ impl Test {
             self.run_by(Route::Spirv);
             self.run_by(Route::UnoptimizedSpirv);
         }
-        if only == "dxil" && self.as_dxil != AsDxil::Never {
+        if only != "spirv" && self.as_dxil != AsDxil::Never {
             self.run_by(Route::Dxil);
             self.run_by(Route::UnoptimizedDxil);
         }

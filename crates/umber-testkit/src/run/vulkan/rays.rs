@@ -207,10 +207,15 @@ impl Program<'_> {
         };
     }
 
+    /// In the order of the pipeline's stages.
+    fn entries(&self) -> impl Iterator<Item = &(std::ffi::CString, Stage)> {
+        self.modules.iter().flat_map(|module| &module.entries)
+    }
+
     /// A group for each entry point of a stage, in the order of their names.
     fn general_groups(&self, stage: Stage) -> Vec<Group> {
         let mut entries: Vec<_> = (0..)
-            .zip(&self.modules[0].entries)
+            .zip(self.entries())
             .filter(|(_, entry)| entry.1 == stage)
             .collect();
         entries.sort_by_key(|(_, entry)| &entry.0);
@@ -221,7 +226,7 @@ impl Program<'_> {
     }
 
     fn hit_group(&self, names: &[String]) -> Group {
-        let entries = &self.modules[0].entries;
+        let entries: Vec<_> = self.entries().collect();
         let add = |group: Group, name: &String| {
             let index = entries
                 .iter()

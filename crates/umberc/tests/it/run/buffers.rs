@@ -17,10 +17,10 @@ fn raw_buffers_load_and_store_words() {
         }";
     let test = printing(
         source,
-        values![11, [11, 12], [12, 13, 14], [10, 11, 12, 13], [12, 13], 20],
+        values![11, [11, 12], [12, 13, 14], [10, 11, 12, 13], [12, 13], 32],
     );
     run_hidden_and_folded(
-        test.bind("In", [10, 11, 12, 13, 14])
+        test.bind("In", [10, 11, 12, 13, 14, 15, 16, 17])
             .expect("Out", values![[1, 2, 3, 4, 5, 6], [2, 3, 4, 5], 1.5]),
     );
 }
@@ -77,21 +77,24 @@ fn typed_buffers_convert_their_texels() {
 
 #[test]
 fn counters() {
-    let source = "RWStructuredBuffer<int> Counted; AppendStructuredBuffer<float2> Sink;
+    let source = "RWStructuredBuffer<int> Counted, Lowered; AppendStructuredBuffer<float2> Sink;
         ConsumeStructuredBuffer<float2> Source;
         uint take(RWStructuredBuffer<int> from) { return from.IncrementCounter(); }
         void test() {
-            put(Counted.IncrementCounter()); put(take(Counted)); put(Counted.DecrementCounter());
+            put(Counted.IncrementCounter()); put(take(Counted)); put(Lowered.DecrementCounter());
             Sink.Append(Source.Consume()); Sink.Append(Source.Consume() * 10);
         }";
     printing(source, [5, 6, 6])
         .bind("Counted", [0])
         .bind("counter.var.Counted", [5])
+        .bind("Lowered", [0])
+        .bind("counter.var.Lowered", [7])
         .bind("Source", [1.0, 2.0, 3.0, 4.0, 5.0, 6.0])
         .bind("counter.var.Source", [3])
         .bind("counter.var.Sink", [0])
         .expect("Sink", [5.0, 6.0, 30.0, 40.0])
-        .expect("counter.var.Counted", [6])
+        .expect("counter.var.Counted", [7])
+        .expect("counter.var.Lowered", [6])
         .expect("counter.var.Source", [1])
         .expect("counter.var.Sink", [2])
         .run();
@@ -154,7 +157,7 @@ fn barriers_order_a_prefix_sum() {
                     sums[id] += before;
                 }}
                 {barrier}();
-                Out[id] = sums[63 - id];
+                Out[id] = sums[id ^ 63];
             }}"
         ))
         .bind("sums", [0; 64])

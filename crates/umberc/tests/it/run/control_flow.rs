@@ -1,7 +1,7 @@
 //! Branches, loops and switches, with the exits that cross them. Most tests run one function on several
 //! inputs, beside the same function written in Rust.
 
-use umber_testkit::values;
+use umber_testkit::{AsDxil, Test, values};
 
 use super::{check, compute};
 
@@ -10,6 +10,10 @@ const INPUTS: std::ops::Range<i32> = 0..8;
 /// Checks `int f(int n)` against `expected`: with `n` differing between threads, and with each `n` constant.
 #[track_caller]
 fn check_function(source: &str, expected: impl Fn(i32) -> i32) {
+    function_test(source, expected).run();
+}
+
+fn function_test(source: &str, expected: impl Fn(i32) -> i32) -> Test {
     let expected: Vec<i32> = INPUTS.map(expected).collect();
     let constants: String = INPUTS
         .map(|n| format!("Constant[{n}] = f({n}); "))
@@ -25,7 +29,6 @@ fn check_function(source: &str, expected: impl Fn(i32) -> i32) {
     ))
     .expect("Varying", expected.clone())
     .expect("Constant", expected)
-    .run();
 }
 
 #[test]
@@ -176,7 +179,7 @@ fn switches_fall_through() {
 
 #[test]
 fn exits_from_a_switch_in_a_loop_in_a_switch() {
-    check_function(
+    function_test(
         "int f(int n) {
             int r = 0;
             switch (n & 1) {
@@ -210,7 +213,10 @@ fn exits_from_a_switch_in_a_loop_in_a_switch() {
             }
             if n == 2 { r } else { r + 7 }
         },
-    );
+    )
+    // dxil-spirv fails to find the structure of this flow.
+    .as_dxil(AsDxil::Validated)
+    .run();
 }
 
 #[test]

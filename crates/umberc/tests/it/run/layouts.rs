@@ -1,6 +1,6 @@
 //! Where each scalar of a buffer lies. A buffer holds its own word indices, so a read tells its offset.
 
-use umber_testkit::{Test, Value, f16, values};
+use umber_testkit::{AsDxil, Test, Value, f16, values};
 
 use super::{PAD, compute, printing};
 
@@ -44,6 +44,12 @@ fn constant_buffers_under_each_layout() {
             &words,
         )
         .flags(flags)
+        // DXIL has one layout.
+        .as_dxil(if flags == "-fvk-use-dx-layout" {
+            AsDxil::Run
+        } else {
+            AsDxil::Never
+        })
         .run();
     }
 }
@@ -64,6 +70,12 @@ fn structured_buffers_under_each_layout() {
         let declarations = format!("{MIXED} StructuredBuffer<Mixed> Data;");
         reading(&declarations, "show(Data[0], i); put(Data[i].a);", &words)
             .flags(flags)
+            // DXIL has one layout.
+            .as_dxil(if flags == "-fvk-use-dx-layout" {
+                AsDxil::Run
+            } else {
+                AsDxil::Never
+            })
             .run();
     }
 }
@@ -91,6 +103,8 @@ fn explicit_offsets() {
         "put(Data[0].b); put(Data[0].c); put(Data[i].a);",
         &[6, 7, 8, 10],
     )
+    // `vk::offset` is for SPIR-V.
+    .as_dxil(AsDxil::Never)
     .run();
 }
 
@@ -105,12 +119,14 @@ fn loose_globals_and_texture_buffers() {
         "put(a); put(b[i]);",
         &[0, 8, 9, 10],
     )
+    // dxil-spirv can't translate a `tbuffer`.
+    .as_dxil(AsDxil::Validated)
     .run();
 }
 
 #[test]
 fn matrices_follow_their_majorness() {
-    let reads = "put(m[0]); put(m[i]); put(m._m12); put(m[i][i]); put(mul(m, float3(0, 0, 1))); put(after);";
+    let reads = "put(m[0]); put(m[i]); put(m._m12); put(m[i][i]); put(mul(m, float3(0, 0, 1))); put(after.x);";
     let by_columns = [0, 4, 8, 1, 5, 9, 9, 5, 8, 9, 12];
     let by_rows = [0, 1, 2, 4, 5, 6, 6, 5, 2, 6, 8];
     for (prefix, qualifier, flags, words) in [
@@ -121,7 +137,7 @@ fn matrices_follow_their_majorness() {
         ("#pragma pack_matrix(row_major)\n", "", "", by_rows),
     ] {
         let declarations =
-            format!("{prefix}cbuffer Data {{ {qualifier} float2x3 m; float after; }};");
+            format!("{prefix}cbuffer Data {{ {qualifier} float2x3 m; float4 after; }};");
         reading(&declarations, reads, &words).flags(flags).run();
     }
 }

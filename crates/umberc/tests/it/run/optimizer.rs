@@ -56,7 +56,7 @@ fn compare(seeds: Range<u64>, size: usize, routes: &[Route]) {
 
 #[test]
 fn small_programs_agree_on_lavapipe() {
-    compare(0..150, 4, &[Route::OptimizedVm, Route::Spirv]);
+    compare(0..150, 4, &[Route::OptimizedVm, Route::Spirv, Route::Dxil]);
 }
 
 #[test]

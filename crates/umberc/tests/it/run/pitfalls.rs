@@ -1,6 +1,6 @@
 //! Programs in which a tempting shortcut gives a wrong value and no message.
 
-use umber_testkit::{Format, Resource, Sampler, Texture, values};
+use umber_testkit::{AsDxil, Format, Resource, Sampler, Texture, values};
 
 use super::{check, each_pixel, pixel_shader, printing, run_hidden_and_folded};
 
@@ -168,5 +168,9 @@ fn a_gather_takes_an_offset_for_each_texel() {
     let picture =
         Texture::new(Format::R32_SFLOAT, &[8, 8]).fill(|texel| (texel.x + 10 * texel.y) as f32);
     let test = printing(source, [[33.0, 34.0, 41.0, 5.0], [43.0, 45.0, 42.0, 5.0]]);
-    test.bind("T", picture).bind("S", Sampler::NEAREST).run();
+    test.bind("T", picture)
+        .bind("S", Sampler::NEAREST)
+        // In DXC's DXIL, constant offsets also move one gather each.
+        .as_dxil(AsDxil::Validated)
+        .run();
 }

@@ -1,6 +1,6 @@
 //! Vertex and pixel shaders: inputs and outputs, interpolation, derivatives, discards and system values.
 
-use umber_testkit::{Draw, Format, PrimitiveTopology, Texture, values};
+use umber_testkit::{AsDxil, Draw, Format, PrimitiveTopology, Texture, values};
 
 use super::{COVER, PAD, cover, each_pixel, pixel_shader, shader};
 
@@ -48,7 +48,7 @@ fn vertex_inputs_and_varyings_of_each_shape() {
             Link made = { whole, whole.x < 0, rows[0], rows[1], 5, 6 }; link = made;
             return float4(at, 0, 1);
         }
-        void ps(Link link, out float4 color : SV_Target) {
+        void ps(float4 position : SV_Position, Link link, out float4 color : SV_Target) {
             color = float4(link.inner.whole.x, link.inner.flag, link.m[1][0] * 10 + link.m[0][1],
                 link.list[link.inner.whole.y - 7]);
         }",
@@ -91,6 +91,12 @@ fn interpolation_with_and_without_perspective() {
             .draw(cover())
             .expect("target0", expected)
             .within(CLOSE)
+            // Only Vulkan inverts `w`.
+            .as_dxil(if flags.is_empty() {
+                AsDxil::Never
+            } else {
+                AsDxil::Run
+            })
             .run();
     }
 }
@@ -120,7 +126,7 @@ fn a_centroid_input_stays_inside_the_triangle() {
             link.centre = link.inside = at.x;
             return float4(at / 2 - 1, 0, 1);
         }
-        float4 ps(Link link, uint coverage : SV_Coverage) : SV_Target {
+        float4 ps(float4 position : SV_Position, Link link, uint coverage : SV_Coverage) : SV_Target {
             return 4 * float4(link.centre, link.inside < 0.25, EvaluateAttributeCentroid(link.centre) < 0.25, coverage);
         }",
     )
@@ -304,11 +310,15 @@ fn vertex_instance_and_primitive_numbers() {
     let test = shader(source).draw(draw);
     test.clone()
         .expect("target0", each_pixel(|x, y| [x + 4.0, y + 8.0, x, 1.0]))
+        // Only Vulkan counts from the first vertex and instance.
+        .as_dxil(AsDxil::Never)
         .run();
     let from_zero =
         test.flags("-fvk-support-nonzero-base-vertex -fvk-support-nonzero-base-instance");
     from_zero
         .expect("target0", each_pixel(|x, y| [x, y, x, 1.0]))
+        // DXIL can't give the size that Vulkan needs for a point.
+        .as_dxil(AsDxil::Validated)
         .run();
 }
 
@@ -399,5 +409,7 @@ fn each_view_has_its_id() {
         ..cover()
     })
     .expect("target0", expected)
+    // dxil-spirv takes the view from its host, which isn't there.
+    .as_dxil(AsDxil::Validated)
     .run();
 }

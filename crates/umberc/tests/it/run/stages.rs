@@ -1,7 +1,7 @@
 //! Geometry, tessellation, mesh and amplification shaders, checked by the pixels that they cause.
 
 use umber_testkit::Stage::{Amplification, Domain, Geometry, Hull, Mesh, Pixel, Vertex};
-use umber_testkit::{Draw, Format, PrimitiveTopology, Stage, Test, Texture};
+use umber_testkit::{AsDxil, Draw, Format, PrimitiveTopology, Stage, Test, Texture};
 
 use super::{each_pixel, shader};
 
@@ -234,6 +234,8 @@ fn a_mesh_shader_writes_vertices_indices_and_primitives() {
         "target0",
         each_pixel(|x, y| [x + 0.5, 0.0, 10.0 * y + 1.0, 6.0]),
     )
+    // Through dxil-spirv, lavapipe draws no meshes, nor those from DXC.
+    .as_dxil(AsDxil::Validated)
     .run();
 }
 
@@ -260,5 +262,7 @@ fn an_amplification_shader_hands_its_payload_to_meshes() {
         "target0",
         each_pixel(|_, y| [[1.0, 2.0, 11.0, 12.0][y as usize]; 4]),
     )
+    // Through dxil-spirv, lavapipe draws no meshes, nor those from DXC.
+    .as_dxil(AsDxil::Validated)
     .run();
 }

@@ -1,6 +1,7 @@
 //! What `vk::` adds to HLSL: push and specialization constants, addresses, attachments and inline SPIR-V.
+//! DXIL has none of these.
 
-use umber_testkit::{Draw, Format, Sampler, Texture, Value, values};
+use umber_testkit::{AsDxil, Draw, Format, Sampler, Texture, Value, values};
 
 use super::{COVER, PAD, cover, each_pixel, pixel_shader, printing, shader};
 
@@ -11,6 +12,7 @@ fn push_constants() {
         void test() { Push copy = push; put(push.a); put(push.list[N(1)]); put(copy.flag); put(copy.m[0]); }";
     printing(source, values![1.0, 3.0, true, 4.0, 6.0])
         .push_constants(values![1.0, 2.0, 3.0, 5, [4.0, 5.0, 6.0, 7.0]])
+        .as_dxil(AsDxil::Never)
         .run();
 }
 
@@ -26,11 +28,14 @@ fn specialization_constants_are_never_folded() {
             put(sum); put(derived); put(enabled ? -count : count << 1); put(scale * count);
             if (enabled && count > 3) put(int2(count, 9).yx);
         }";
-    printing(source, values![1, 5, 4, 3.0]).run();
+    printing(source, values![1, 5, 4, 3.0])
+        .as_dxil(AsDxil::Never)
+        .run();
     printing(source, values![6, 9, -4, 1.0, 9, 4])
         .specialize(0, 4)
         .specialize(1, true)
         .specialize(7, 0.25)
+        .as_dxil(AsDxil::Never)
         .run();
 }
 
@@ -44,6 +49,7 @@ fn raw_addresses() {
     let test = printing(source, values![2, 3.0, 4.0, 9]).push_constants(Value::Address("Data"));
     test.bind("Data", values![1, 2, 3.0, 4.0])
         .expect("Data", values![1, 9, 3.0, 4.0])
+        .as_dxil(AsDxil::Never)
         .run();
 }
 
@@ -61,6 +67,7 @@ fn buffer_pointers_walk_a_list() {
         .bind("First", values![Value::Address("Second"), 1, PAD])
         .bind("Second", values![0u64, 2, PAD])
         .expect("Second", values![0u64, 20])
+        .as_dxil(AsDxil::Never)
         .run();
 }
 
@@ -78,6 +85,7 @@ fn combined_image_samplers() {
         .bind("Paired", ramp)
         .alias("PairedFilter", "Paired")
         .alias("Whole", "Paired")
+        .as_dxil(AsDxil::Never)
         .run();
 }
 
@@ -95,6 +103,7 @@ fn subpass_inputs() {
     )
     .bind("Number", input(Format::R32_SINT).fill(|_| -3))
     .expect("target0", each_pixel(|x, y| [y, x, -3.0, 1.0]))
+    .as_dxil(AsDxil::Never)
     .run();
 }
 
@@ -136,6 +145,7 @@ fn built_ins_by_name() {
     })
     .expect("target0", [[5.0; 4]; 16])
     .within(1e-5)
+    .as_dxil(AsDxil::Never)
     .run();
 }
 
@@ -155,5 +165,6 @@ fn inline_instructions() {
         }";
     printing(source, values![0xbc, 0xff33_00ffu32, 0.2, 7])
         .bind("Count", [5])
+        .as_dxil(AsDxil::Never)
         .run();
 }
