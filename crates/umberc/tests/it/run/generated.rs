@@ -2,7 +2,7 @@
 
 use naga::back::hlsl;
 use naga::valid::{Capabilities, ValidationFlags, Validator};
-use umber_testkit::{Format, Sampler, Texture, output_of, tool, values};
+use umber_testkit::{AsDxil, Format, Sampler, Texture, output_of, tool, values};
 
 use super::{PAD, compute, cover, each_pixel, shader};
 
@@ -136,6 +136,8 @@ fn naga_control_flow() {
         .flags("-HV 2018")
         .bind("numbers", [1, 6, 7, 27])
         .expect("numbers", [0, 208, 516, 2])
+        // dxil-spirv fails to find the structure of this flow, as it does in DXC's output.
+        .as_dxil(AsDxil::Validated)
         .run();
 }
 
