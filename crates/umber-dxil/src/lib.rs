@@ -57,7 +57,8 @@ pub fn compile(
     let resources = resources::plan(&mut module, cx);
     raise::run(&mut module, cx, options, &stages, &resources);
     cx.step("raise", &module)?;
-    umber_opt::place_loads(&mut module, cx, raise::fixed_place)?;
+    let movable = raise::movable_loads(&module);
+    umber_opt::place_loads(&mut module, cx, movable)?;
 
     legal::check(&module, cx, options)?;
     stages.finish(&module, cx)?;

@@ -157,8 +157,10 @@ impl Body<'_, '_> {
         arguments: &[llvm::Value],
     ) -> llvm::Value {
         let call = self.w.call(op, overload, arguments);
-        let is_float = matches!(overload, TypeId::F16 | TypeId::F32 | TypeId::F64);
-        if is_float && op.row().result() == b'o' && self.math(id) == FastMath::Off {
+        // The validator refuses the mark on minimum precision.
+        let result = self.function[id].ty.scalar();
+        let can_be_precise = result.is_some_and(|it| it.is_float() && !it.is_minimum_precision());
+        if can_be_precise && op.row().result() == b'o' && self.math(id) == FastMath::Off {
             let node = self.w.module.md_u32s(&[1]);
             self.w.module.attach(call, "dx.precise", node);
         }

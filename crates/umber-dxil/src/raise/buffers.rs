@@ -249,13 +249,19 @@ impl Access {
     ) -> Value {
         let mut ty = overload(scalar);
         let is_texture = self.buffer.kind == BufferKind::Texture;
-        if is_texture && scalar.stored_bytes() != 4 {
-            let words = (offset / 4..(offset + scalar.stored_bytes()).div_ceil(4))
-                .map(|word| self.load_from_row(copy, place, (word * 4, Scalar::U32)));
-            let words: Scalars = words.collect();
-            return packing::regroup(copy, &words, scalar)[offset as usize % 4 / 2];
-        }
         let bytes = with_bits(copy, Op::Add, place.bytes, offset.into());
+        if is_texture && scalar.stored_bytes() != 4 {
+            let mut word_at = |offset| self.load_from_row(copy, place, (offset, Scalar::U32));
+            let first = word_at(offset);
+            if scalar.stored_bytes() == 8 {
+                let words = [first, word_at(offset.wrapping_add(4))];
+                return packing::regroup(copy, &words, scalar)[0];
+            }
+            let in_word = with_bits(copy, Op::And, bytes, 3);
+            let below = with_bits(copy, Op::Mul, in_word, 8);
+            let lowered = copy.binary(Op::Shr, first, below);
+            return packing::regroup(copy, &[lowered], scalar)[0];
+        }
         let more_rows = with_bits(copy, Op::Div, bytes, ROW.into());
         let row = copy.binary(Op::Add, place.rows, more_rows);
         let lanes = if is_texture {
@@ -282,6 +288,12 @@ impl Access {
             value = copy.select(is_it, candidate, value);
         }
         from_stored(copy, scalar, value)
+    }
+
+    /// What a driver may assume of the address of such a scalar. Only a stride promises over 4 bytes.
+    fn alignment(&self, ty: TypeId) -> u32 {
+        let own = scalar_in(ty).stored_bytes();
+        self.element.map_or(own.min(4), |_| own)
     }
 
     /// Whether such scalars have to go as pairs of words.
@@ -324,8 +336,7 @@ impl Access {
                 false => (overload(first), run.len() as u32),
             };
             let [at, within] = self.address(copy, place, offset);
-            let [mask, alignment] =
-                [(1 << count) - 1, scalar_in(ty).stored_bytes()].map(|it| copy.u32(it));
+            let [mask, alignment] = [(1 << count) - 1, self.alignment(ty)].map(|it| copy.u32(it));
             let arguments = [self.handle, at, within, mask, alignment];
             let loaded = match self.model < RAW_MODEL {
                 true => call_as(copy, carrier, DxOp::BufferLoad, ty, &arguments[..3]),
@@ -361,7 +372,7 @@ impl Access {
             }
             let (ty, [at, within]) = (copy.type_of(lanes[0]), self.address(copy, place, offset));
             let [mask, alignment] =
-                [(1 << lanes.len()) - 1, scalar_in(ty).stored_bytes()].map(|it| copy.u32(it));
+                [(1 << lanes.len()) - 1, self.alignment(ty)].map(|it| copy.u32(it));
             let [x, y, z, w] =
                 std::array::from_fn(|lane| lanes.get(lane).copied().unwrap_or(UNUSED));
             let arguments = [self.handle, at, within, x, y, z, w, mask, alignment];

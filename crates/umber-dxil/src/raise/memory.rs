@@ -13,6 +13,7 @@ use umber_types::{
     ConstId, Contains, Global, GlobalFlags, GlobalId, Interface, Op, Role, Type, TypeId, Types,
 };
 
+use super::queries::moves_queries;
 use super::{Parts, Raise, assemble, with_bits};
 
 /// The first leaf of each static and group-shared global that is used. The others follow it.
@@ -351,6 +352,8 @@ impl Raise<'_> {
                 return None;
             }
             Op::ArrayLength | Op::ArrayStride => return Some(self.measure_buffer(copy, id)),
+            Op::Load if moves_queries(copy, id) => return Some(copy.undefined(inst.ty)),
+            Op::Store if moves_queries(copy, id) => return Some(Value::VOID),
             Op::Load | Op::LoadWithStatus | Op::Store | Op::Atomic => {}
             _ => return None,
         }

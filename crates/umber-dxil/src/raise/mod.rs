@@ -22,7 +22,7 @@ mod waves;
 use smallvec::SmallVec;
 use umber_base::limits;
 use umber_ir::{Builder, Function, InstId, Module, Value};
-use umber_opt::{Context, Copier, Grain, Pass, PlaceKey};
+use umber_opt::{Context, Copier, FixedPlace, Grain, Pass, PlaceKey};
 use umber_types::{
     Contains, Interface, Layouts, Op, Scalar, ScalarKinds, Stage, Traits, TypeId, Types,
 };
@@ -146,13 +146,32 @@ fn lacks(copy: &mut Copier, what: &str, result: TypeId) -> Value {
     copy.undefined(result)
 }
 
-/// The constant buffer's row or the input that a call loads, if nothing in it varies.
-pub(crate) fn fixed_place(
+/// Which loads may move to their uses. A derivative reads its operand in the lanes that took another
+/// way too, so where one follows a branch, inputs must stay loaded before that.
+pub(crate) fn movable_loads(module: &Module) -> FixedPlace {
+    let derives_after_branch = |function: &Function| {
+        let ops = function.insts.values().map(|inst| inst.op);
+        ops.skip_while(|op| !matches!(op, Op::If | Op::Switch))
+            .any(|op| op == Op::NativeDerivative)
+    };
+    match module.functions.values().any(derives_after_branch) {
+        true => fixed_row,
+        false => fixed_place,
+    }
+}
+
+fn fixed_row(
     function: &Function,
-    _: &Interface,
-    _: &Types,
+    interface: &Interface,
+    types: &Types,
     id: InstId,
 ) -> Option<PlaceKey> {
+    Native::of(&function[id]).filter(|it| it.op == DxOp::CBufferLoadLegacy)?;
+    fixed_place(function, interface, types, id)
+}
+
+/// The constant buffer's row or the input that a call loads, if nothing in it varies.
+fn fixed_place(function: &Function, _: &Interface, _: &Types, id: InstId) -> Option<PlaceKey> {
     let native = Native::of(&function[id])?;
     let mut key = Parts::from_slice(function.operands(id));
     match native.op {

@@ -23,6 +23,11 @@ pub(super) fn scalar(
     }
     match (op, operands) {
         (Op::Bitcast, &[x]) => packing::bitcast(b, ty, x),
+        // The IR lets the count reach 31, and DXIL shifts 16 bits.
+        (Op::Shl | Op::Shr, &[x, count]) if of.is_minimum_precision() => {
+            let count = with_bits(b, Op::And, count, 15);
+            b.binary(op, x, count)
+        }
         (Op::Sign, &[x]) => sign(b, x, of),
         (Op::Mod, &[x, y]) => modulo(b, x, y, of),
         (Op::MulHigh, _) => {
