@@ -47,8 +47,8 @@ impl Parser<'_> {
             self.modifiers(&mut modifiers, false)?;
         }
         let span = self.token.span;
-        let pragma_row_major = self.pragma_row_major();
         let kind = self.type_kind(modifiers)?;
+        let pragma_row_major = self.pragma_row_major();
         self.modifiers(&mut modifiers, true)?;
         Ok(self.ast.types.push(Type {
             kind,
@@ -58,10 +58,11 @@ impl Parser<'_> {
         }))
     }
 
+    /// At the last token that was taken: the end of a type is what counts.
     fn pragma_row_major(&self) -> Option<bool> {
         let before = self
             .packings
-            .partition_point(|&(token, _)| token as usize <= self.position);
+            .partition_point(|&(token, _)| (token as usize) < self.position);
         self.packings[..before]
             .last()
             .map(|&(_, row_major)| row_major)

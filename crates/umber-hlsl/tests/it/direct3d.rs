@@ -331,6 +331,19 @@ fn constants_lie_where_dxc_puts_them() {
 }
 
 #[test]
+fn the_pragma_at_the_end_of_a_type_counts() {
+    let has_rows = |before, after| {
+        let pragma = "\n#pragma pack_matrix(row_major)\n";
+        buffers(&format!(
+            "cbuffer B {{ {before}{pragma}{after} m; }} void main() {{}}"
+        ))
+        .1
+    };
+    assert!(has_rows("", "float2x3") && has_rows("matrix<float, 2, 3", ">"));
+    assert!(!has_rows("float2x3", ""));
+}
+
+#[test]
 fn only_a_member_can_ask_for_rows() {
     assert!(!buffers("StructuredBuffer<row_major float2x3> b; void main() {}").1);
     assert!(buffers("cbuffer B { row_major float2x3 m; } void main() {}").1);
