@@ -63,7 +63,14 @@ impl<'a> Structs<'a> {
             return None;
         };
         let contents = self.contents(binding.global, binding.name, buffer)?;
-        let ty = self.in_arrays_like(declared, contents);
+        let ty = match buffer.kind {
+            // DXC's readers look through one dimension of these, and fail on a second.
+            BufferKind::Constant | BufferKind::Texture if binding.is_array => {
+                let count = binding.count.unwrap_or(0);
+                self.module.array_type(contents, count.into())
+            }
+            _ => self.in_arrays_like(declared, contents),
+        };
         let pointer = self.module.pointer_type(ty, 0);
         let undefined = self.module.undef(pointer);
         Some(self.module.md_value(undefined))
