@@ -15,6 +15,9 @@ use crate::{Result, options};
 const FACTOR: usize = 10;
 const MOST_GROWTH: f64 = 12.0;
 
+/// Of each of the [`costs`], what is too little to divide by: a tick of the clock, or two huge pages.
+const SMALLEST: [f64; 3] = [1.0, 4.0, 4.0];
+
 const TARGETS: [(&str, &[&str]); 2] = [("spirv", &["-spirv"]), ("dxil", &[])];
 
 /// What comes before the entry point, and its body, which works on `x`. Between `<<<` and `>>>` is
@@ -160,10 +163,9 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
                 .map(|file| costs(&umber, file, flags))
                 .collect();
             let costs = costs.map_err(|error| format!("{kind} for {target}: {error}"))?;
-            // Below one of these units, a ratio would be one of noise.
             let [work, time, memory] = [0, 1, 2].map(|measure| {
                 let [small, large] = [1, 2].map(|size| costs[size][measure] - costs[0][measure]);
-                (large, large / small.max(1.0))
+                (large, large / small.max(SMALLEST[measure]))
             });
             let cells =
                 [work, time, memory].map(|(large, ratio)| format!("{large:9.1} {ratio:5.1}x"));

@@ -200,7 +200,7 @@ fn a_wrong_line_is_named_and_the_others_run() {
     ];
     let folder = sky(&jobs.join("\n"));
     expect![[r#"
-        jobs:2: error: a line starts with `dxc` or `glslc`, not with `fxc`
+        jobs:2: error: a line starts with `dxc`, `glslc` or `glslang`, not with `fxc`
         jobs:3: error: a quote is not closed, or a backslash ends the line
         jobs:4: error: each value of `MODE` needs an output of its own: put `{MODE}` into the output's path
         jobs:5: error: no `}` ends the values of `MODE`; quote them if they hold spaces

@@ -29,7 +29,7 @@ impl Task {
         let words: Vec<_> = command.iter().map(OsString::from).collect();
         let jobs = tool_jobs(&words).ok_or_else(|| {
             let first = command.first().map_or("", String::as_str);
-            format!("a line starts with `dxc` or `glslc`, not with `{first}`")
+            format!("a line starts with `dxc`, `glslc` or `glslang`, not with `{first}`")
         })?;
         let jobs = jobs.map_err(|error| error.to_string())?;
         let plans: Vec<_> = jobs.into_iter().map(Plan::new).collect();
