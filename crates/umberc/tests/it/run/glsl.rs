@@ -1,6 +1,6 @@
 //! GLSL, with what only OpenGL has, and `--robust`.
 
-use umber_testkit::{Format, IntoValues, Test, Texture};
+use umber_testkit::{AsDxil, Format, IntoValues, Test, Texture};
 
 use super::{cover, each_pixel};
 
@@ -112,7 +112,10 @@ fn numbers_that_are_only_stored_are_rounded_and_extended() {
         }";
     let test = printing("450", source, [-2.0, 1.0, -1.0, 65535.0f32]).vulkan("vulkan1.2");
     let test = test.bind("narrow", [0xc000_3c00_u32, 0xffff_00ff]);
-    test.expect("narrow", [0x3800_6800_u32, 0x0007_fe01]).run();
+    test.expect("narrow", [0x3800_6800_u32, 0x0007_fe01])
+        // DXIL has no 8-bit integers.
+        .as_dxil(AsDxil::Never)
+        .run();
 }
 
 #[test]
