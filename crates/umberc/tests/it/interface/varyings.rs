@@ -25,7 +25,7 @@ fn locations_follow_declarations_or_names() {
         Input in.var.M f32x2x3 Location 1
         Input in.var.Z f32x2 Location 0
         Output f32x4 BuiltIn Position
-        Output out.var.BOTH u32 Location 1
+        Output out.var.BOTH u32 Location 1, Flat
         Output out.var.OUT1 f32 Location 0
     "#]],
     );
@@ -41,7 +41,7 @@ fn locations_follow_declarations_or_names() {
             Input in.var.U f32 Location 8
             Input in.var.Z f32x2 Location 9
             Output f32x4 BuiltIn Position
-            Output out.var.BOTH u32 Location 0
+            Output out.var.BOTH u32 Location 0, Flat
             Output out.var.OUT1 f32 Location 1
         "#]],
     );
