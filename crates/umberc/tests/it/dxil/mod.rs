@@ -1,5 +1,6 @@
 //! What a DXIL container shows to the runtime. Microsoft's validator sees each one.
 
+mod code;
 mod corners;
 mod library;
 mod resources;
