@@ -192,11 +192,8 @@ impl Access {
                 return part;
             }
             Type::Matrix { scalar, .. } => {
-                if part
-                    .matrix
-                    .take()
-                    .is_some_and(|it| it.major == Majorness::Row)
-                {
+                let storage = part.matrix.take();
+                if storage.is_some_and(|it| it.major == Majorness::Row) {
                     part.lane_stride = Some(std::mem::replace(&mut stride, scalar.stored_bytes()));
                 }
             }

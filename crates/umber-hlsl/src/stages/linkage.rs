@@ -246,7 +246,8 @@ impl Checker<'_> {
         self.hir.interface.imports.push(prototype);
 
         let (mut arguments, mut outputs) = (Vec::new(), Vec::new());
-        for parameter in self.hir.parameters[function.parameters].to_vec() {
+        let parameters = self.hir.parameters[function.parameters].to_vec();
+        for parameter in parameters {
             let ty = self.hir.locals[parameter.local].ty;
             let place = self.hir.expr(ExprKind::Local(parameter.local), ty, span);
             arguments.push(match parameter.passing {

@@ -64,7 +64,8 @@ impl Rewriter<'_> {
             let function = self.hir.functions[id];
             let Some(body) = function.body else { continue };
             self.span = function.span;
-            for parameter in self.hir.parameters[function.parameters].to_vec() {
+            let parameters = self.hir.parameters[function.parameters].to_vec();
+            for parameter in parameters {
                 let ty = self.hir.locals[parameter.local].ty;
                 if parameter.passing == Passing::Out && self.has_zero(ty) {
                     let place = self.node(ExprKind::Local(parameter.local), ty);

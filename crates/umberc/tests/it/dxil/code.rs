@@ -34,12 +34,16 @@ fn neighbouring_members_are_one_access() {
         StructuredBuffer<S> In; RWStructuredBuffer<S> Out;
         [numthreads(1, 1, 1)] void main() { Out[0] = In[0]; }";
     let listing = compile(COMPUTE, source).listing();
-    assert_eq!(["rawBufferLoad", "rawBufferStore"].map(|it| count(&listing, it)), [2, 2]);
+    assert_eq!(
+        ["rawBufferLoad", "rawBufferStore"].map(|it| count(&listing, it)),
+        [2, 2]
+    );
 }
 
 #[test]
 fn each_member_of_shared_structs_is_a_flat_array() {
-    let source = "struct S { float2 at[3]; bool on; }; groupshared S Cells[4][2]; RWBuffer<float> Out;
+    let source =
+        "struct S { float2 at[3]; bool on; }; groupshared S Cells[4][2]; RWBuffer<float> Out;
         [numthreads(4, 2, 1)] void main(uint2 id : SV_GroupThreadID) {
             Cells[id.x][id.y].at[id.y][id.y] = 1;
             Cells[id.x][id.y].on = true;
@@ -62,7 +66,11 @@ fn a_wave_operation_before_a_break_stays_in_its_loop() {
             }}"
         )
     };
-    let is_held = |inside| compile(COMPUTE, &source(inside)).listing().contains("dx.break.cond");
+    let is_held = |inside| {
+        compile(COMPUTE, &source(inside))
+            .listing()
+            .contains("dx.break.cond")
+    };
     assert_eq!(["WaveActiveSum(id)", "id"].map(is_held), [true, false]);
 }
 
@@ -70,8 +78,14 @@ fn a_wave_operation_before_a_break_stays_in_its_loop() {
 fn precise_arithmetic_is_not_fast() {
     let source = "float2 main(float2 v : V) : SV_Target { precise float a = sin(v.x) * 3; return float2(a, v.y * 5); }";
     let listing = compile("hlsl -T ps_6_0", source).listing();
-    assert_eq!(["fmul", "fmul fast", "dx.precise"].map(|it| count(&listing, it)), [2, 1, 1]);
-    assert_eq!(count(&compile("hlsl -T ps_6_0 -Gis", source).listing(), "fast"), 0);
+    assert_eq!(
+        ["fmul", "fmul fast", "dx.precise"].map(|it| count(&listing, it)),
+        [2, 1, 1]
+    );
+    assert_eq!(
+        count(&compile("hlsl -T ps_6_0 -Gis", source).listing(), "fast"),
+        0
+    );
 }
 
 #[test]
@@ -88,7 +102,8 @@ fn a_loop_is_unrolled_for_an_offset_only_where_that_must_be_constant() {
 
 #[test]
 fn what_the_validator_would_refuse_is_an_error_at_its_line() {
-    let sample = "Texture2D T; SamplerState S;\nfloat4 main(float2 uv : UV, int2 by : BY) : SV_Target {
+    let sample =
+        "Texture2D T; SamplerState S;\nfloat4 main(float2 uv : UV, int2 by : BY) : SV_Target {
         return T.Sample(S, uv, by); } // here";
     refused("hlsl -T ps_6_0", sample, "offset must be a constant");
     let endless = "RWBuffer<uint> Out; [numthreads(1, 1, 1)] void main() {
