@@ -1,3 +1,5 @@
+//! Names the library as DXC's is named, and keeps it loaded.
+
 fn main() {
     println!("cargo::rerun-if-changed=build.rs");
     if std::env::var("CARGO_CFG_TARGET_OS").is_ok_and(|system| system == "linux") {

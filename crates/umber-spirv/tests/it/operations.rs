@@ -69,7 +69,9 @@ fn each_regular_operation_is_valid_for_each_scalar() {
         let mut code = String::new();
         for lanes in [1, 3] {
             code += &inputs(scalar, lanes);
-            let ops = Op::ALL.iter().filter(|op| !op.is(Traits::STRUCTURE));
+            // `ByteDistance` is made only for DXIL.
+            let is_regular = |op: &&Op| !op.is(Traits::STRUCTURE) && **op != Op::ByteDistance;
+            let ops = Op::ALL.iter().filter(is_regular);
             code.extend(ops.filter_map(|&op| applying(op, scalar, lanes)));
         }
         let stores = code.matches("store").count();

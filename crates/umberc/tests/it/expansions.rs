@@ -1,6 +1,6 @@
 //! Runs the HLSL built-ins that the front end expands into several operations.
 
-use umber_testkit::{Draw, Format, PrimitiveTopology, Resource, Stage, Test, Texture};
+use umber_testkit::{AsDxil, Draw, Format, PrimitiveTopology, Resource, Stage, Test, Texture};
 use umber_testkit::{IntoValues, Value};
 
 fn test(source: &str) -> Test {
@@ -72,6 +72,12 @@ fn byte_address_buffers_hold_matrices_by_column_unless_asked() {
             .flags(flags)
             .bind("In", [1.0_f32, 2.0, 3.0, 4.0, 5.0, 6.0])
             .expect("Out", first_row)
+            // The flag is only for SPIR-V.
+            .as_dxil(if flags.is_empty() {
+                AsDxil::Run
+            } else {
+                AsDxil::Validated
+            })
             .run();
     }
 }
@@ -126,6 +132,8 @@ fn inline_instructions_take_values_literals_and_references() {
     )
     .bind("In", [-2.0_f32])
     .expect("Out", [2.0_f32, -2.0])
+    // The instructions are SPIR-V's.
+    .as_dxil(AsDxil::Never)
     .run();
 }
 

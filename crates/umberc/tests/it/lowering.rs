@@ -1,10 +1,9 @@
 //! Places, arguments, jumps and resources in variables, with values that only the driver knows.
 
-use umber_testkit::Test;
+use umber_testkit::{AsDxil, Test};
 
 /// Four threads each store `f` of their number. The resources that are there hold 1 to 6.
-#[track_caller]
-fn check(code: &str, expected: [i32; 4]) {
+fn test_of(code: &str, expected: [i32; 4]) -> Test {
     let source = format!(
         "RWStructuredBuffer<int> Out;
         RWStructuredBuffer<int> A, B, Grid[2][2];
@@ -16,7 +15,12 @@ fn check(code: &str, expected: [i32; 4]) {
     let bound = (1..)
         .zip(names)
         .fold(test, |test, (value, name)| test.bind(name, [value; 4]));
-    bound.expect("Out", expected).run();
+    bound.expect("Out", expected)
+}
+
+#[track_caller]
+fn check(code: &str, expected: [i32; 4]) {
+    test_of(code, expected).run();
 }
 
 #[test]
@@ -101,7 +105,7 @@ fn bit_fields_and_methods_write_through() {
 
 #[test]
 fn cases_fall_through_the_default_and_jump_from_a_loop() {
-    check(
+    test_of(
         "int f(int n) {
             int r = 0;
             for (int i = n; i < n + 2; i++) {
@@ -116,7 +120,10 @@ fn cases_fall_through_the_default_and_jump_from_a_loop() {
             return r;
         }",
         [2221, 2210, 1110, -10],
-    );
+    )
+    // dxil-spirv can't structure these jumps, in DXC's output either.
+    .as_dxil(AsDxil::Validated)
+    .run();
 }
 
 #[test]

@@ -15,7 +15,18 @@ fn count(listing: &str, words: &str) -> usize {
 fn only_the_lanes_that_are_used_are_loaded_and_computed() {
     let source = "StructuredBuffer<float4x4> In; RWStructuredBuffer<float> Out;
         [numthreads(1, 1, 1)] void main() { Out[0] = mul(In[0], float4(2, 3, 0, 0)).y; }";
-    compile(COMPUTE, source).has_code(expect![]);
+    compile(COMPUTE, source).has_code(expect![[r#"
+        %1 = createHandle(57, 0, 0, 0, i1 false)
+        %2 = rawBufferLoad.f32(139, %dx.types.Handle %1, 0, 0, 3, 4)
+        %3 = extractvalue %dx.types.ResRet.f32 %2, 1
+        %4 = rawBufferLoad.f32(139, %dx.types.Handle %1, 0, 16, 3, 4)
+        %5 = extractvalue %dx.types.ResRet.f32 %4, 1
+        %6 = fmul %3, 2.0
+        %7 = tertiary.f32(46, %5, 3.0, %6)
+        %8 = createHandle(57, 1, 0, 0, i1 false)
+        rawBufferStore.f32(140, %dx.types.Handle %8, 0, 0, %7, undef, undef, undef, 1, 4)
+        ret void
+    "#]]);
 }
 
 #[test]
@@ -78,10 +89,9 @@ fn a_wave_operation_before_a_break_stays_in_its_loop() {
 fn precise_arithmetic_is_not_fast() {
     let source = "float2 main(float2 v : V) : SV_Target { precise float a = sin(v.x) * 3; return float2(a, v.y * 5); }";
     let listing = compile("hlsl -T ps_6_0", source).listing();
-    assert_eq!(
-        ["fmul", "fmul fast", "dx.precise"].map(|it| count(&listing, it)),
-        [2, 1, 1]
-    );
+    assert_eq!(["fmul", "fmul fast"].map(|it| count(&listing, it)), [2, 1]);
+    let mut sines = listing.lines().filter(|line| line.contains("call float @dx.op.unary"));
+    assert!(sines.next().unwrap().contains("dx.precise"), "{listing}");
     assert_eq!(
         count(&compile("hlsl -T ps_6_0 -Gis", source).listing(), "fast"),
         0
