@@ -1,6 +1,7 @@
 //! Runs programs by several routes, and reports each that doesn't give the same by all.
 
 use std::ops::Range;
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::PathBuf;
 
 use umber_testkit::Route;
@@ -83,7 +84,9 @@ impl Pack<'_> {
             shader::source(programs, self.language),
         );
         let dispatch = shader::dispatch(umber, &source, programs.len(), self.language);
-        let contents = dispatch.contents(route)?;
+        // The test kit panics where the driver fails, and that is one more difference to keep.
+        let outcome = catch_unwind(AssertUnwindSafe(|| dispatch.contents(route)));
+        let contents = outcome.map_err(|_| "the driver failed")??;
         let words = contents["Out"].as_chunks().0.iter();
         Ok(words.map(|&bytes| u32::from_le_bytes(bytes)).collect())
     }

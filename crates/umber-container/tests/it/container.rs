@@ -1,3 +1,5 @@
+//! Building, signing and reading containers.
+
 use umber_container::{Container, Program, ShaderHash, ShaderKind, Tag, build};
 
 const PROGRAM: Program = Program {

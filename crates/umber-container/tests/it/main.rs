@@ -1,1 +1,3 @@
+//! The tests of the container format.
+
 mod container;

@@ -90,7 +90,9 @@ fn precise_arithmetic_is_not_fast() {
     let source = "float2 main(float2 v : V) : SV_Target { precise float a = sin(v.x) * 3; return float2(a, v.y * 5); }";
     let listing = compile("hlsl -T ps_6_0", source).listing();
     assert_eq!(["fmul", "fmul fast"].map(|it| count(&listing, it)), [2, 1]);
-    let mut sines = listing.lines().filter(|line| line.contains("call float @dx.op.unary"));
+    let mut sines = listing
+        .lines()
+        .filter(|line| line.contains("call float @dx.op.unary"));
     assert!(sines.next().unwrap().contains("dx.precise"), "{listing}");
     assert_eq!(
         count(&compile("hlsl -T ps_6_0 -Gis", source).listing(), "fast"),
