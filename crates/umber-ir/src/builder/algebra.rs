@@ -1,7 +1,7 @@
 //! Rewrites of arithmetic. Each that can change a float says what it loses. Where an operation
 //! commutes, a constant is its second operand by now.
 
-use umber_types::{Element, LaneList, Op, Scalar, Traits, TypeId};
+use umber_types::{Element, LaneList, Op, Scalar, Traits, Type, TypeId};
 
 use super::{Builder, Loses};
 use crate::Value;
@@ -159,6 +159,24 @@ impl Builder<'_> {
                 (_, Some([matrix])) => Some(self.op(op, ty, 0, &[matrix, a])),
                 _ => None,
             },
+            // This saves a transposition, and Mesa refuses the longer form unless all is square.
+            Op::MatrixProduct => {
+                let ([a], [b]) = (
+                    self.made_by(a, Op::Transpose)?,
+                    self.made_by(b, Op::Transpose)?,
+                );
+                let Type::Matrix {
+                    scalar,
+                    columns,
+                    rows,
+                } = self.types[ty]
+                else {
+                    return None;
+                };
+                let turned = self.types.matrix(scalar, rows, columns);
+                let product = self.op(op, turned, 0, &[b, a]);
+                Some(self.op(Op::Transpose, ty, 0, &[product]))
+            }
             _ => None,
         }
     }

@@ -191,3 +191,18 @@ fn constructors_and_casts_go_by_rows() {
         ],
     );
 }
+
+#[test]
+fn a_product_of_two_transposes() {
+    let (a, b) = (sample(3, 2, 1), sample(4, 3, 5));
+    let source = format!(
+        "void test() {{ float2x4 m = mul(transpose({}), transpose({})); put(m[N(0)]); put(m[N(1)]); }}",
+        spell("float", &a),
+        spell("float", &b)
+    );
+    let turned = product(&b, &a);
+    let expected: Vec<f32> = (0..8)
+        .map(|at| turned[at % 4 * 2 + at / 4] as f32)
+        .collect();
+    run_hidden_and_folded(printing(&source, expected));
+}
