@@ -26,12 +26,28 @@ impl Staged {
     }
 
     fn commit(mut self) -> io::Result<()> {
-        if let Some(temporary) = &self.temporary {
+        // After an exchange the passing name is the old file's, which dropping removes.
+        if let Some(temporary) = &self.temporary
+            && !exchange(temporary, &self.destination)
+        {
             fs::rename(temporary, &self.destination)?;
+            self.temporary = None;
         }
-        self.temporary = None;
         Ok(())
     }
+}
+
+/// Swaps two files in one step, if both are there and the file system can. Renaming over a file makes
+/// ext4 start writing the new one to the disk at once, which takes a seventh of a small shader's time.
+#[cfg(target_os = "linux")]
+fn exchange(a: &Path, b: &Path) -> bool {
+    use rustix::fs::{CWD, RenameFlags, renameat_with};
+    renameat_with(CWD, a, CWD, b, RenameFlags::EXCHANGE).is_ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn exchange(_: &Path, _: &Path) -> bool {
+    false
 }
 
 impl Drop for Staged {
