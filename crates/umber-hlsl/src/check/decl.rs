@@ -39,7 +39,10 @@ impl Checker<'_> {
                 members,
             } => {
                 self.begin_buffer(is_tbuffer, ident, declaration.attributes, annotations);
+                let namespace = Some(self.frame.scope).filter(|&it| it != ScopeId::GLOBAL);
+                let outer = std::mem::replace(&mut self.scopes.around_buffer, namespace);
                 self.declarations(&self.ast[members]);
+                self.scopes.around_buffer = outer;
                 self.end_buffer();
                 Ok(())
             }

@@ -68,6 +68,10 @@ pub(super) struct Scopes {
     pub era: u32,
     /// With the era of the name's first declaration.
     table: FxHashMap<(ScopeId, Name), (Symbol, Span, u32)>,
+    /// The namespace whose `cbuffer` is being declared, unless that is the global one.
+    pub around_buffer: Option<ScopeId>,
+    /// What such buffers declare, which DXC puts in the global scope too, with the namespace of each.
+    strays: Vec<(Name, ScopeId)>,
     states: NameMap<NameState>,
     locals: Vec<Local>,
     builtins: Vec<Option<Symbol>>,
@@ -88,6 +92,8 @@ impl Default for Scopes {
             list: vec![global].into(),
             era: 0,
             table: FxHashMap::default(),
+            around_buffer: None,
+            strays: Vec::new(),
             states: NameMap::default(),
             locals: Vec::new(),
             builtins: Vec::new(),
@@ -143,6 +149,9 @@ impl Scopes {
         let entry = self.table.entry((scope, ident.name));
         let entry = entry.or_insert((symbol, ident.span, self.era));
         (entry.0, entry.1) = (symbol, ident.span);
+        if self.around_buffer == Some(scope) {
+            self.strays.push((ident.name, scope));
+        }
         let state = self.states.get(ident.name);
         self.states.set(
             ident.name,
@@ -151,6 +160,15 @@ impl Scopes {
                 ..state
             },
         );
+    }
+
+    /// What a `cbuffer` in just one namespace declares under that name.
+    #[cold]
+    fn stray(&self, name: Name) -> Option<Symbol> {
+        let mut namesakes = self.strays.iter().filter(|it| it.0 == name);
+        let &(_, scope) = namesakes.next()?;
+        let (symbol, _) = self.own(scope, name)?;
+        namesakes.all(|it| it.1 == scope).then_some(symbol)
     }
 
     pub fn local_count(&self) -> u32 {
@@ -527,7 +545,8 @@ impl Checker<'_> {
             Some(scope) => self.lookup_in(scope, ident.name),
             None => self.lookup(ident.name),
         };
-        match found {
+        let is_global = scope.is_none_or(|it| it == ScopeId::GLOBAL);
+        match found.or_else(|| self.scopes.stray(ident.name).filter(|_| is_global)) {
             Some(Symbol::Error) => Err(Reported),
             Some(symbol) => Ok(symbol),
             None => Err(self.unknown_name(scope, ident)),
