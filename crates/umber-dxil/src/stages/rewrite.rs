@@ -118,6 +118,7 @@ impl Rewriter<'_> {
             let whole = put_together(copy, global.ty, &mut &scalars[..]);
             return Some(part_of(copy, whole, &path));
         }
+        self.warn_of_lost_base(copy, global);
         let scalars = self.read(copy, &target, id);
         Some(put_together(copy, inst.ty, &mut &scalars[..]))
     }

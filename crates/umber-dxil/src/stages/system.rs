@@ -116,6 +116,29 @@ impl Rewriter<'_> {
         }
     }
 
+    /// Says once for each index that it lacks the draw's first vertex or instance.
+    pub(super) fn warn_of_lost_base(&self, copy: &mut Copier, global: &Global) {
+        const GROUP: &str = "umber-draw-base";
+        let is_vulkans = (global.role.varying()).is_some_and(|it| it.semantic == Name::EMPTY);
+        let what = match global.role.builtin() {
+            // The base is taken off again from one without a name.
+            _ if self.model >= KNOWS_BASES || !is_vulkans || global.name == Name::EMPTY => return,
+            Some(Builtin::VertexIndex) => "vertex",
+            Some(Builtin::InstanceIndex) => "instance",
+            _ => return,
+        };
+        let message = format!(
+            "before shader model 6.{KNOWS_BASES} this index counts from 0, not from the draw's first {what}"
+        );
+        if !(copy.diagnostics.as_slice().iter()).any(|it| it.message == message) {
+            let help = format!(
+                "add `-- -fdxil-model=6.{KNOWS_BASES}`, or `-Wno-{GROUP}` if each draw starts at 0"
+            );
+            let warning = Diagnostic::warning(GROUP, copy.span, message);
+            copy.diagnostics.report(warning.with_help(help));
+        }
+    }
+
     pub(super) fn is_helper(&self, copy: &mut Copier) -> Value {
         match self.stage() {
             _ if self.model >= KNOWS_HELPERS => call(copy, DxOp::IsHelperLane, TypeId::BOOL, &[]),

@@ -575,3 +575,23 @@ fn what_direct3d_lacks_is_an_error_at_its_line() {
         "up to 64",
     );
 }
+
+#[test]
+fn an_index_that_lacks_the_draws_base_is_warned_of_once() {
+    let source = "void main() {
+        gl_Position = vec4(gl_VertexIndex, gl_InstanceIndex, 0, 1); gl_Position.z = gl_VertexIndex & 1; }";
+    let (messages, container) = super::run("vert", source);
+    assert!(container.is_some());
+    assert_eq!(
+        messages.matches("[-Wumber-draw-base]").count(),
+        2,
+        "{messages}"
+    );
+    assert!(messages.contains("first vertex") && messages.contains("first instance"));
+    compile("vert -Wno-umber-draw-base", source);
+    compile("vert -- -fdxil-model=6.8", source);
+    compile(
+        "hlsl -T vs_6_0 -Wumber",
+        "float4 main(uint i : SV_VertexID) : SV_Position { return i; }",
+    );
+}
