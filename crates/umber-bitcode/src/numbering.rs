@@ -26,18 +26,21 @@ pub(crate) struct Numbering<'m> {
     metadata_numbers: Vec<u32>,
     /// Values that are used, and whose own references have yet to be followed.
     pending: Vec<Value>,
+    /// The nodes on the way to the one that is being numbered, each with the operands that it has left.
+    path: Vec<(MdId, std::slice::Iter<'m, MdId>)>,
 }
 
 /// Numbers the used entries from `first` on, and returns their indices.
-fn number_used(numbers: &mut [u32], first: usize) -> impl Iterator<Item = u32> {
-    let used = numbers
-        .iter_mut()
-        .zip(0..)
-        .filter(|(number, _)| **number == USED);
-    used.zip(first as u32..).map(|((slot, index), number)| {
-        *slot = number;
-        index
-    })
+#[inline(never)]
+fn number_used(numbers: &mut [u32], first: usize) -> std::vec::IntoIter<u32> {
+    let mut used = Vec::with_capacity(numbers.len());
+    for (number, index) in numbers.iter_mut().zip(0..) {
+        if *number == USED {
+            *number = (first + used.len()) as u32;
+            used.push(index);
+        }
+    }
+    used.into_iter()
 }
 
 /// Whether an aggregate is written as the bits of its elements, which then need no numbers.
@@ -63,14 +66,15 @@ impl<'m> Numbering<'m> {
             globals: Vec::new(),
             functions: Vec::new(),
             constants: Vec::new(),
-            metadata: Vec::new(),
+            metadata: Vec::with_capacity(module.metadata.len()),
             attributes: Vec::new(),
             type_numbers: vec![UNUSED; module.types.len()],
             global_numbers: vec![UNUSED; module.globals.len()],
             function_numbers: vec![UNUSED; module.functions.len()],
             constant_numbers: vec![UNUSED; module.constants.len()],
             metadata_numbers: vec![UNUSED; module.metadata.len()],
-            pending: Vec::new(),
+            pending: Vec::with_capacity(module.constants.len()),
+            path: Vec::with_capacity(8),
         };
         for &node in module.named_metadata.iter().flat_map(|named| &named.1) {
             numbering.use_metadata(node);
@@ -170,12 +174,12 @@ impl<'m> Numbering<'m> {
 
     /// Whether `id` needs a number and was not met before.
     fn meet_metadata(&mut self, id: MdId) -> bool {
-        let has_record = !matches!(
-            self.module.metadata(id),
-            Metadata::Null | Metadata::Number(_) | Metadata::Value(Value::Local(_))
-        );
         let number = &mut self.metadata_numbers[id.0 as usize];
-        let is_new = has_record && *number == UNUSED;
+        let is_new = *number == UNUSED
+            && !matches!(
+                self.module.metadata(id),
+                Metadata::Null | Metadata::Number(_) | Metadata::Value(Value::Local(_))
+            );
         if is_new {
             *number = USED;
         }
@@ -187,7 +191,8 @@ impl<'m> Numbering<'m> {
             return;
         }
         let module = self.module;
-        let mut path = vec![(root, module.md_operands(root).iter())];
+        let mut path = std::mem::take(&mut self.path);
+        path.push((root, module.md_operands(root).iter()));
         while let Some((id, operands)) = path.last_mut() {
             let id = *id;
             if let Some(&operand) = operands.find(|&&operand| self.meet_metadata(operand)) {
@@ -201,6 +206,7 @@ impl<'m> Numbering<'m> {
                 self.use_value(value);
             }
         }
+        self.path = path;
     }
 
     fn follow_values(&mut self) {
@@ -209,8 +215,10 @@ impl<'m> Numbering<'m> {
             self.use_type(module.type_of(value));
             let parts = match value {
                 Value::Global(id) => module.global(id).initializer.as_slice(),
-                _ if is_plain_data(module, value) => &[],
-                _ => module.constant_operands(value),
+                _ => match module.constant_operands(value) {
+                    [_, ..] if is_plain_data(module, value) => &[],
+                    parts => parts,
+                },
             };
             for &part in parts {
                 self.use_value(part);
@@ -245,17 +253,25 @@ impl<'m> Numbering<'m> {
 
         // Constants without parts come first, grouped by type, since each change of type is a record.
         let group = |id: u32| match module.constants.list(id) {
-            [] => module.constants.head(id).0.0,
-            _ => u32::MAX,
+            [] => module.constants.head(id).0.0 as usize,
+            _ => module.types.len(),
         };
         let used = number_used(&mut self.constant_numbers, 0);
-        let mut keys: Vec<u64> = used
-            .map(|id| u64::from(group(id)) << 32 | u64::from(id))
-            .collect();
-        keys.sort_unstable();
-        for key in keys {
-            self.constant_numbers[key as u32 as usize] = self.value_count();
-            self.constants.push(Value::Constant(ConstantId(key as u32)));
+        let mut next_places = vec![0; module.types.len() + 1];
+        for &id in used.as_slice() {
+            next_places[group(id)] += 1;
+        }
+        let mut count = 0;
+        for place in &mut next_places {
+            (*place, count) = (count, count + *place);
+        }
+        let first = self.value_count();
+        self.constants = vec![Value::Constant(ConstantId(0)); used.len()];
+        for id in used {
+            let place = &mut next_places[group(id)];
+            self.constant_numbers[id as usize] = first + *place;
+            self.constants[*place as usize] = Value::Constant(ConstantId(id));
+            *place += 1;
         }
     }
 }

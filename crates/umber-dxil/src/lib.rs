@@ -52,7 +52,7 @@ pub fn compile(
     umber_opt::reuse_memory(&mut module, cx);
     cx.step("memory", &module)?;
 
-    let usage = reflection::Usage::of(&module, cx.types);
+    let usage = (!options.omits_reflection).then(|| reflection::Usage::of(&module, cx.types));
     let mut stages = stages::plan(&mut module, cx, options)?;
     let resources = resources::plan(&mut module, cx);
     raise::run(&mut module, cx, options, &stages, &resources);
@@ -62,7 +62,15 @@ pub fn compile(
 
     legal::check(&module, cx, options)?;
     stages.finish(&module, cx)?;
-    package::write(&module, &resources, &stages, &usage, cx, sources, options)
+    package::write(
+        &module,
+        &resources,
+        &stages,
+        usage.as_ref(),
+        cx,
+        sources,
+        options,
+    )
 }
 
 /// The stage that a function is the entry point or the patch function of.

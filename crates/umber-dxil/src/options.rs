@@ -19,6 +19,8 @@ pub struct Options {
     pub preserves_denormals: Option<bool>,
     /// Signatures are packed as tightly as they can be, so stages link only if theirs are equal.
     pub packs_tightly: bool,
+    /// The container goes without its `STAT` part.
+    pub omits_reflection: bool,
     /// With it, the container also has the parts of debug information.
     pub debug: Option<crate::DebugOptions>,
 }

@@ -1,6 +1,6 @@
 //! From the final IR to the container: the module's functions and metadata, and the parts around it.
 
-use umber_base::{Names, Reported, Sources, Span};
+use umber_base::{Names, Reported, Sources, Span, sort_by_key};
 use umber_bitcode::{self as llvm, MdId, Value};
 use umber_container::{Program, ShaderHash, ShaderKind, Tag, feature_info};
 use umber_ir::Module;
@@ -72,7 +72,7 @@ pub(crate) fn write(
     module: &Module,
     resources: &resources::Plan,
     stages: &stages::Plan,
-    usage: &reflection::Usage,
+    usage: Option<&reflection::Usage>,
     cx: &mut Context,
     sources: &Sources,
     options: &Options,
@@ -130,14 +130,16 @@ pub(crate) fn write(
         ]);
         hash = debug.hash;
     }
-    let source = reflection::Source {
-        interface,
-        types: cx.types,
-        names: cx.names,
-        usage,
-    };
-    let reflected = reflection::bitcode(w.module, &bindings, source);
-    parts.push((Tag::STAT, package.program(&reflected)));
+    if let Some(usage) = usage {
+        let source = reflection::Source {
+            interface,
+            types: cx.types,
+            names: cx.names,
+            usage,
+        };
+        let reflected = reflection::bitcode(w.module, &bindings, source);
+        parts.push((Tag::STAT, package.program(&reflected)));
+    }
     parts.push((Tag::HASH, hash.to_part().into()));
     parts.push((Tag::DXIL, package.program(&bitcode)));
     let parts: Vec<_> = parts.iter().map(|(tag, data)| (*tag, &data[..])).collect();
@@ -208,17 +210,7 @@ impl<'a> Package<'a> {
     }
 
     fn write_versions(&self, m: &mut llvm::Module) {
-        let profile = match self.shader.map(|entry| entry.stage) {
-            Some(Stage::Vertex) => "vs",
-            Some(Stage::Hull) => "hs",
-            Some(Stage::Domain) => "ds",
-            Some(Stage::Geometry) => "gs",
-            Some(Stage::Pixel) => "ps",
-            Some(Stage::Compute) => "cs",
-            Some(Stage::Amplification) => "as",
-            Some(Stage::Mesh) => "ms",
-            _ => "lib",
-        };
+        let profile = Stage::profile_prefix(self.shader.map(|entry| entry.stage));
         let model = u32::from(self.options.model);
         let nodes = [
             ("llvm.ident", m.md_tuple(&[&"umber"])),
@@ -245,7 +237,7 @@ impl<'a> Package<'a> {
             );
         } else {
             records.push(self.record(m, None, resources, flags));
-            entries.sort_by_key(|it| m.function_name(it.target));
+            sort_by_key(&mut entries, |it| m.function_name(it.target));
             for symbol in entries {
                 let entry = symbol
                     .entry

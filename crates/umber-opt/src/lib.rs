@@ -15,6 +15,7 @@ mod inline;
 mod memory;
 mod precise;
 mod promote;
+mod queries;
 mod sweep;
 mod unroll;
 mod varyings;
@@ -136,6 +137,7 @@ pub fn reuse_memory(module: &mut Module, cx: &mut Context) {
             memory::run(function, &module.interface, cx);
             sweep::run(function, &module.interface, cx);
         }
+        queries::run(function, &module.interface, cx);
     }
 }
 

@@ -128,6 +128,8 @@ fn sampler_fault(sampler: &StaticSampler) -> Option<&'static str> {
 fn check_claims(claims: &[Claim]) -> Result<(), Error> {
     // The claims so far, by where they start. Those of one visibility don't overlap.
     let mut taken = BTreeMap::<_, usize>::new();
+    // A bit for each visibility that they have.
+    let mut visibilities = 0u32;
     for (at, claim) in claims.iter().enumerate() {
         let Register {
             class,
@@ -142,8 +144,11 @@ fn check_claims(claims: &[Claim]) -> Result<(), Error> {
         let overlap = |&(_, visibility): &(&str, u32)| {
             let is_seen = visibility == claim.visibility
                 || [visibility, claim.visibility].contains(&ALL_STAGES);
+            if !is_seen || visibilities >> visibility & 1 == 0 {
+                return None;
+            }
             let mut before = taken.range(key(visibility, 0)..=key(visibility, claim.last));
-            let (_, &other) = before.next_back().filter(|_| is_seen)?;
+            let (_, &other) = before.next_back()?;
             (claims[other].last >= number).then_some(other)
         };
         if let Some(other) = words::VISIBILITIES.iter().find_map(overlap) {
@@ -155,6 +160,7 @@ fn check_claims(claims: &[Claim]) -> Result<(), Error> {
             });
         }
         taken.insert(key(claim.visibility, number), at);
+        visibilities |= 1 << claim.visibility;
     }
     Ok(())
 }

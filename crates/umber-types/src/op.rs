@@ -136,6 +136,11 @@ impl Op {
         ROWS[self as usize].signature
     }
 
+    /// Whether its first operand points to a ray query.
+    pub fn works_on_query(self) -> bool {
+        (Self::QueryBegin..=Self::QueryRead).contains(&self)
+    }
+
     /// Whether it has any of these traits.
     #[inline]
     pub fn is(self, any: Traits) -> bool {

@@ -72,6 +72,15 @@ impl Settings {
         if self.is_for_dxil() { "dxil" } else { "spv" }
     }
 
+    /// Whether the module keeps its `STAT` part, or another output is made from that.
+    fn needs_container_reflection(&self) -> bool {
+        let paths = &self.paths;
+        let is_listed = paths.disassembly.is_some() || !paths.names_code();
+        let is_cut = paths.container_reflection.is_some() || self.dxil.options.debug.is_some();
+        self.goal == Goal::Compile
+            && (is_listed || is_cut || !self.dxil.stripped.contains(&Tag::STAT))
+    }
+
     /// The macro that the preprocessor is to expand last.
     pub fn root_signature_macro(&self) -> Option<&str> {
         let is_wanted = self.is_for_dxil() && self.goal <= Goal::Check && self.glsl.is_none();
@@ -97,6 +106,7 @@ impl Compilation<'_> {
             model: settings.hlsl.profile.model,
             is_library: is_named_library || !is_one_shader,
             native_16_bit: settings.hlsl.native_16bit,
+            omits_reflection: !settings.needs_container_reflection(),
             ..settings.dxil.options.clone()
         };
         if let Some(debug) = &mut options.debug {

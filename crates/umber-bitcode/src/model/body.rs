@@ -5,7 +5,7 @@ use super::{
     AtomicOp, AttributesId, BinaryOp, BlockId, Body, CastOp, FastMath, FunctionId, Instruction,
     InstructionId, MdId, Module, Op, Predicate, Type, TypeId, Value,
 };
-use umber_base::List;
+use umber_base::{List, sort_by_key};
 
 /// All five fast-math flags.
 const FAST: u8 = 0x1f;
@@ -27,7 +27,7 @@ pub(crate) fn encode_alignment(bytes: u32) -> u8 {
 fn local(value: Value) -> InstructionId {
     match value {
         Value::Local(id) => id,
-        _ => panic!("{value:?} is not an instruction"),
+        _ => panic!("only an instruction can be meant"),
     }
 }
 
@@ -61,7 +61,7 @@ impl Module {
         let mut open = std::mem::take(&mut self.open);
         assert!(open.block.is_none(), "the last block has no terminator");
         open.body.instructions.splice(1..1, open.allocas);
-        open.edges.sort_unstable_by_key(|edge| edge.0);
+        sort_by_key(&mut open.edges, |edge| edge.0);
         for edges in open.edges.chunk_by(|a, b| a.0 >> 32 == b.0 >> 32) {
             let operands = edges
                 .iter()

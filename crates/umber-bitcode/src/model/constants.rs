@@ -67,7 +67,12 @@ impl Module {
     }
 
     /// The integer or float with these bits, of which those beyond its width are dropped.
+    #[inline(never)]
     pub fn const_bits(&mut self, ty: TypeId, bits: u64) -> Value {
+        if ty == TypeId::I32 && bits < self.small_words.len() as u64 {
+            let intern = || ConstantId(self.constants.intern((ty, Constant::Scalar(bits)), &[]));
+            return Value::Constant(*self.small_words[bits as usize].get_or_insert_with(intern));
+        }
         let constant = match self.ty(ty) {
             Type::Int(width) | Type::Float(width) => {
                 Constant::Scalar(bits & u64::MAX >> (64 - width))

@@ -22,7 +22,7 @@ impl<H: Copy + Eq + Hash, T: Copy + Eq + Hash> Interner<H, T> {
     pub fn with_capacity(capacity: usize) -> Self {
         Self {
             entries: Vec::with_capacity(capacity),
-            lists: Pool::default(),
+            lists: Pool::with_capacity(capacity),
             table: HashTable::with_capacity(capacity),
         }
     }

@@ -82,13 +82,27 @@ impl Module {
         self.md(value)
     }
 
+    #[inline(never)]
     pub fn md_str(&mut self, text: &str) -> MdId {
         let name = self.names.intern(text);
-        MdId(self.metadata.intern(Metadata::String(name), &[]))
+        self.string_metadata.get(name).unwrap_or_else(|| {
+            let id = MdId(self.metadata.push(Metadata::String(name), &[]));
+            self.string_metadata.set(name, Some(id));
+            id
+        })
     }
 
+    #[inline(never)]
     pub fn md_value(&mut self, value: Value) -> MdId {
-        MdId(self.metadata.intern(Metadata::Value(value), &[]))
+        let head = Metadata::Value(value);
+        let Value::Constant(constant) = value else {
+            return MdId(self.metadata.intern(head, &[]));
+        };
+        if constant.0 as usize >= self.constant_metadata.len() {
+            self.constant_metadata.resize(self.constants.len(), None);
+        }
+        *self.constant_metadata[constant.0 as usize]
+            .get_or_insert_with(|| MdId(self.metadata.push(head, &[])))
     }
 
     pub fn md_node(&mut self, operands: &[MdId]) -> MdId {
@@ -105,6 +119,7 @@ impl Module {
     }
 
     /// A node of 32-bit integers.
+    #[inline(never)]
     pub fn md_u32s(&mut self, values: &[u32]) -> MdId {
         let operands: SmallVec<[_; 16]> = values.iter().map(|&value| self.md(value)).collect();
         self.md_node(&operands)

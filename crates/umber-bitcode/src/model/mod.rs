@@ -22,7 +22,7 @@ pub(crate) use body::encode_alignment;
 
 use interner::Interner;
 use rustc_hash::FxHashMap;
-use umber_base::{IdVec, Name, Names, Pool, define_id};
+use umber_base::{IdVec, Name, NameMap, Names, Pool, define_id};
 
 define_id!(pub GlobalId);
 define_id!(pub FunctionId);
@@ -122,6 +122,10 @@ pub struct Module {
     pub(crate) constants: Interner<(TypeId, Constant), Value>,
     pub(crate) attributes: Interner<(), (Slot, Attribute)>,
     pub(crate) metadata: Interner<Metadata, MdId>,
+    /// Most operands and most metadata are small numbers and strings, which these find without hashing.
+    small_words: Vec<Option<ConstantId>>,
+    constant_metadata: Vec<Option<MdId>>,
+    string_metadata: NameMap<Option<MdId>>,
     pub(crate) metadata_kinds: Vec<Name>,
     pub(crate) named_metadata: Vec<(Name, Vec<MdId>)>,
     pub(crate) globals: IdVec<GlobalId, GlobalEntry>,
@@ -143,14 +147,17 @@ impl Module {
             named_structs: FxHashMap::default(),
             constants: Interner::with_capacity(128),
             attributes: Interner::with_capacity(8),
-            metadata: Interner::with_capacity(128),
+            metadata: Interner::with_capacity(96),
+            small_words: vec![None; 256],
+            constant_metadata: Vec::with_capacity(128),
+            string_metadata: NameMap::default(),
             metadata_kinds: Vec::new(),
             named_metadata: Vec::new(),
             globals: IdVec::default(),
             functions: IdVec::default(),
             symbols: FxHashMap::default(),
             instructions: IdVec::default(),
-            operands: Pool::default(),
+            operands: Pool::with_capacity(256),
             block_count: 0,
             open: body::OpenBody::default(),
         };

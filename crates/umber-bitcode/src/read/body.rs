@@ -10,7 +10,7 @@ use crate::{
 };
 use smallvec::SmallVec;
 use std::ops::Range;
-use umber_base::List;
+use umber_base::{List, sort_by_key};
 
 /// Marks an instruction's id as being a value's number in the file.
 const LATER: u32 = 1 << 31;
@@ -83,10 +83,7 @@ impl Reader<'_> {
         let is_whole = !progress.is_in_block && progress.begun as usize == progress.blocks.len();
         ensure(is_whole && progress.begun > 0, "a block has no terminator")?;
         self.resolve_later_values(&progress.counted, outer_metadata)?;
-        progress
-            .body
-            .attachments
-            .sort_by_key(|attachment| attachment.0);
+        sort_by_key(&mut progress.body.attachments, |attachment| attachment.0);
         self.module.function_mut(function).body = Some(progress.body);
         self.values.truncate(outer_values);
         self.metadata.truncate(outer_metadata);

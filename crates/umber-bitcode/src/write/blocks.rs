@@ -1,6 +1,7 @@
 //! The blocks that are written, and their abbreviations.
 
-use super::stream::Field::{self, Char6, Fixed, Type, Vbr};
+use super::stream::Field::{self, Fixed, Type, Vbr};
+use super::stream::Rest::{self, Bytes, Char6, Nothing, Numbers};
 use super::stream::{Abbreviation, BlockKind};
 use crate::codes::{block, constant, function, metadata, symbol, ty};
 
@@ -8,16 +9,12 @@ const fn exactly(code: u32, fields: &'static [Field]) -> Abbreviation {
     Abbreviation {
         code,
         fields,
-        rest: None,
+        rest: Nothing,
     }
 }
 
-const fn with_rest(code: u32, fields: &'static [Field], rest: Field) -> Abbreviation {
-    Abbreviation {
-        code,
-        fields,
-        rest: Some(rest),
-    }
+const fn with_rest(code: u32, fields: &'static [Field], rest: Rest) -> Abbreviation {
+    Abbreviation { code, fields, rest }
 }
 
 pub const MODULE: BlockKind = BlockKind::plain(block::MODULE, 3);
@@ -29,18 +26,18 @@ pub const ATTACHMENTS: BlockKind = BlockKind::plain(block::ATTACHMENTS, 3);
 pub const TYPES: BlockKind = BlockKind {
     abbreviations: &[
         exactly(ty::POINTER, &[Type, Fixed(2)]),
-        with_rest(ty::FUNCTION, &[Fixed(1)], Type),
+        with_rest(ty::FUNCTION, &[Fixed(1)], Numbers(Type)),
         with_rest(ty::NAME, &[], Char6),
-        with_rest(ty::NAME, &[], Fixed(8)),
-        with_rest(ty::NAMED_STRUCT, &[Fixed(1)], Type),
+        with_rest(ty::NAME, &[], Bytes),
+        with_rest(ty::NAMED_STRUCT, &[Fixed(1)], Numbers(Type)),
     ],
     ..BlockKind::plain(block::TYPES, 4)
 };
 
 pub const METADATA: BlockKind = BlockKind {
     abbreviations: &[
-        with_rest(metadata::STRING, &[], Fixed(8)),
-        with_rest(metadata::NAME, &[], Fixed(8)),
+        with_rest(metadata::STRING, &[], Bytes),
+        with_rest(metadata::NAME, &[], Bytes),
         exactly(metadata::VALUE, &[Type, Vbr(8)]),
     ],
     ..BlockKind::plain(block::METADATA, 3)
@@ -49,7 +46,7 @@ pub const METADATA: BlockKind = BlockKind {
 pub const SYMBOLS: BlockKind = BlockKind {
     abbreviations: &[
         with_rest(symbol::VALUE, &[Vbr(8)], Char6),
-        with_rest(symbol::VALUE, &[Vbr(8)], Fixed(8)),
+        with_rest(symbol::VALUE, &[Vbr(8)], Bytes),
     ],
     shared: true,
     ..BlockKind::plain(block::SYMBOLS, 4)
@@ -72,8 +69,16 @@ pub const FUNCTION: BlockKind = BlockKind {
         exactly(function::EXTRACT_VALUE, &[Vbr(6), Fixed(3)]),
         exactly(function::CAST, &[Vbr(6), Type, Fixed(4)]),
         exactly(function::LOAD, &[Vbr(6), Type, Vbr(4), Fixed(1)]),
-        with_rest(function::ELEMENT_POINTER, &[Fixed(1), Type], Vbr(6)),
-        with_rest(function::CALL, &[Fixed(1), Fixed(16), Type], Vbr(6)),
+        with_rest(
+            function::ELEMENT_POINTER,
+            &[Fixed(1), Type],
+            Numbers(Vbr(6)),
+        ),
+        with_rest(
+            function::CALL,
+            &[Fixed(1), Fixed(16), Type],
+            Numbers(Vbr(6)),
+        ),
         exactly(function::RETURN, &[]),
     ],
     shared: true,

@@ -139,23 +139,23 @@ impl BodyWriter<'_> {
         match value {
             Value::Local(id) => self.locals[id.0 as usize],
             Value::Block(id) => self.blocks[id.0 as usize],
-            Value::Metadata(id) if self.local_metadata.contains_key(&id) => {
-                self.local_metadata[&id]
-            }
+            Value::Metadata(id) => self.metadata_number(id),
             _ => self.numbering.value(value),
         }
     }
 
+    #[cold]
+    fn metadata_number(&self, id: MdId) -> u32 {
+        let local = self.local_metadata.get(&id).copied();
+        local.unwrap_or_else(|| self.numbering.value(Value::Metadata(id)))
+    }
+
+    #[inline(never)]
     fn push_absolute(&mut self, value: Value) {
         self.stream.push(self.absolute(value));
     }
 
-    #[inline]
-    fn push_relative(&mut self, value: Value) {
-        self.stream
-            .push(self.next.wrapping_sub(self.absolute(value)));
-    }
-
+    #[inline(never)]
     fn push_type(&mut self, ty: TypeId) {
         self.stream.push(self.numbering.ty(ty));
     }
@@ -171,8 +171,9 @@ impl BodyWriter<'_> {
     /// Pushes `operands`, of which the first `typed` also give their type if they are yet to come.
     fn push_operands(&mut self, operands: &[Value], typed: usize) {
         for (index, &value) in operands.iter().enumerate() {
-            self.push_relative(value);
-            if index < typed && self.absolute(value) >= self.next {
+            let number = self.absolute(value);
+            self.stream.push(self.next.wrapping_sub(number));
+            if index < typed && number >= self.next {
                 self.push_type_of(value);
             }
         }
@@ -280,7 +281,7 @@ impl BodyWriter<'_> {
             }
             Op::Switch => {
                 self.push_type_of(operands[0]);
-                self.push_relative(operands[0]);
+                self.push_operands(&operands[..1], 0);
                 for &operand in &operands[1..] {
                     self.push_absolute(operand);
                 }

@@ -1,6 +1,7 @@
 //! A module as bitcode. Drivers bring their own readers, so the blocks come in the order, and the
 //! records in the forms, that those have met in DXC's output.
 
+mod bits;
 mod blocks;
 mod body;
 mod stream;
@@ -20,7 +21,7 @@ impl Module {
     /// multiple of 4.
     pub fn write(&self) -> Vec<u8> {
         let numbering = Numbering::of(self);
-        let capacity = 2048 + 8 * (self.instructions.len() + self.metadata.len());
+        let capacity = 512 + 2 * (self.instructions.len() + self.metadata.len());
         let mut writer = Writer {
             module: self,
             numbering: &numbering,

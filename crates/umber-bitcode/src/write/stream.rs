@@ -1,6 +1,7 @@
 //! The bitstream: blocks of records. A record takes the first abbreviation of its block that it
 //! fits, so no caller chooses one.
 
+use super::bits::Bits;
 use crate::codes::{self, block, encoding, entry, info};
 
 #[derive(Clone, Copy)]
@@ -8,16 +9,25 @@ pub enum Field {
     Fixed(u32),
     /// Chunks of this many bits, whose top bit says that another follows.
     Vbr(u32),
-    Char6,
     /// As many bits as the module's type numbers need.
     Type,
+}
+
+/// What follows the fields of a record.
+#[derive(Clone, Copy)]
+pub enum Rest {
+    Nothing,
+    Numbers(Field),
+    /// A text of letters, digits, dots and underscores.
+    Char6,
+    /// Any text.
+    Bytes,
 }
 
 pub struct Abbreviation {
     pub code: u32,
     pub fields: &'static [Field],
-    /// The field of any further operands.
-    pub rest: Option<Field>,
+    pub rest: Rest,
 }
 
 pub struct BlockKind {
@@ -38,14 +48,28 @@ impl BlockKind {
             shared: false,
         }
     }
+
+    /// The first for records of that code which `fits`, and its number.
+    #[inline]
+    fn abbreviation(
+        &self,
+        code: u32,
+        fits: impl Fn(&Abbreviation) -> bool,
+    ) -> Option<(&'static Abbreviation, u32)> {
+        let index = (self.abbreviations.iter()).position(|it| it.code == code && fits(it))?;
+        Some((
+            &self.abbreviations[index],
+            entry::FIRST_ABBREVIATED + index as u32,
+        ))
+    }
 }
 
 const OUTSIDE: BlockKind = BlockKind::plain(u32::MAX, 2);
 const INFO: BlockKind = BlockKind::plain(block::INFO, 2);
 
 const NO_CHAR6: u8 = u8::MAX;
-const CHAR6_CODES: [u8; 128] = {
-    let mut table = [NO_CHAR6; 128];
+const CHAR6_CODES: [u8; 256] = {
+    let mut table = [NO_CHAR6; 256];
     let mut code = 0;
     while code < 64 {
         table[codes::CHAR6[code] as usize] = code as u8;
@@ -59,9 +83,17 @@ impl Field {
     fn holds(self, value: u64, type_bits: u32) -> bool {
         match self {
             Self::Fixed(width) => value >> width == 0,
-            Self::Char6 => value < 128 && CHAR6_CODES[value as usize] != NO_CHAR6,
             Self::Type => value >> type_bits == 0,
             Self::Vbr(_) => true,
+        }
+    }
+
+    #[inline]
+    fn write(self, value: u64, type_bits: u32, bits: &mut Bits) {
+        match self {
+            Self::Fixed(width) => bits.fixed(value, width),
+            Self::Type => bits.fixed(value, type_bits),
+            Self::Vbr(width) => bits.vbr(value, width),
         }
     }
 }
@@ -72,21 +104,28 @@ impl Abbreviation {
         let Some((first, rest)) = operands.split_at_checked(self.fields.len()) else {
             return false;
         };
-        let holds_rest = |field: Field| rest.iter().all(|&value| field.holds(value, type_bits));
-        self.rest.map_or(rest.is_empty(), holds_rest)
-            && self
-                .fields
-                .iter()
-                .zip(first)
-                .all(|(field, &value)| field.holds(value, type_bits))
+        let holds_rest = match self.rest {
+            Rest::Numbers(Field::Vbr(_)) => true,
+            Rest::Numbers(field) => field.holds(rest.iter().fold(0, |a, b| a | b), type_bits),
+            Rest::Nothing | Rest::Char6 | Rest::Bytes => rest.is_empty(),
+        };
+        let mut first = self.fields.iter().zip(first);
+        holds_rest && first.all(|(field, &value)| field.holds(value, type_bits))
+    }
+
+    fn takes(&self, text: &str) -> bool {
+        match self.rest {
+            Rest::Char6 => text
+                .bytes()
+                .all(|it| CHAR6_CODES[usize::from(it)] != NO_CHAR6),
+            Rest::Bytes => true,
+            Rest::Nothing | Rest::Numbers(_) => false,
+        }
     }
 }
 
 pub struct Stream {
-    bytes: Vec<u8>,
-    /// The bits that don't fill a word yet, and their count.
-    pending: u64,
-    pending_bits: u32,
+    bits: Bits,
     type_bits: u32,
     block: &'static BlockKind,
     /// The blocks around this one, and where the contents of the next inner one begin.
@@ -96,13 +135,12 @@ pub struct Stream {
 }
 
 impl Stream {
+    /// `capacity` is in words.
     pub fn new(type_count: usize, capacity: usize) -> Self {
-        let mut bytes = Vec::with_capacity(capacity);
-        bytes.extend(codes::MAGIC);
+        let mut bits = Bits::with_capacity(capacity);
+        bits.bytes(&codes::MAGIC);
         Self {
-            bytes,
-            pending: 0,
-            pending_bits: 0,
+            bits,
             type_bits: type_count.ilog2() + 1,
             block: &OUTSIDE,
             outer: Vec::new(),
@@ -111,79 +149,50 @@ impl Stream {
     }
 
     pub fn finish(self) -> Vec<u8> {
-        self.bytes
+        self.bits.finish()
     }
 
     #[inline]
-    fn fixed(&mut self, value: u64, width: u32) {
-        self.pending |= value << self.pending_bits;
-        self.pending_bits += width;
-        if self.pending_bits >= 32 {
-            self.bytes
-                .extend_from_slice(&(self.pending as u32).to_le_bytes());
-            self.pending >>= 32;
-            self.pending_bits -= 32;
-        }
-    }
-
-    #[inline]
-    fn vbr(&mut self, mut value: u64, width: u32) {
-        let more = 1 << (width - 1);
-        while value >= more {
-            self.fixed(value & (more - 1) | more, width);
-            value >>= width - 1;
-        }
-        self.fixed(value, width);
-    }
-
-    fn align(&mut self) {
-        self.fixed(0, (32 - self.pending_bits) % 32);
-    }
-
     fn entry(&mut self, entry: u32) {
-        self.fixed(entry.into(), self.block.width);
-    }
-
-    #[inline]
-    fn field(&mut self, field: Field, value: u64) {
-        match field {
-            Field::Fixed(width) => self.fixed(value, width),
-            Field::Vbr(width) => self.vbr(value, width),
-            Field::Char6 => self.fixed(CHAR6_CODES[value as usize].into(), 6),
-            Field::Type => self.fixed(value, self.type_bits),
-        }
+        self.bits.fixed(entry.into(), self.block.width);
     }
 
     fn define_encoding(&mut self, encoding: u32, width: Option<u32>) {
-        self.fixed(u64::from(encoding) << 1, 4);
+        self.bits.fixed(u64::from(encoding) << 1, 4);
         if let Some(width) = width {
-            self.vbr(width.into(), 5);
+            self.bits.vbr(width.into(), 5);
         }
     }
 
     fn define_field(&mut self, field: Field) {
-        match field {
-            Field::Fixed(width) => self.define_encoding(encoding::FIXED, Some(width)),
-            Field::Vbr(width) => self.define_encoding(encoding::VBR, Some(width)),
-            Field::Char6 => self.define_encoding(encoding::CHAR6, None),
-            Field::Type => self.define_encoding(encoding::FIXED, Some(self.type_bits)),
-        }
+        let (encoding, width) = match field {
+            Field::Fixed(width) => (encoding::FIXED, width),
+            Field::Vbr(width) => (encoding::VBR, width),
+            Field::Type => (encoding::FIXED, self.type_bits),
+        };
+        self.define_encoding(encoding, Some(width));
     }
 
     fn define_abbreviations(&mut self, kind: &BlockKind) {
         for abbreviation in kind.abbreviations {
             self.entry(entry::ABBREVIATION);
-            let count = 1 + abbreviation.fields.len() + 2 * abbreviation.rest.iter().len();
-            self.vbr(count as u64, 5);
+            let has_array = !matches!(abbreviation.rest, Rest::Nothing);
+            let count = 1 + abbreviation.fields.len() + 2 * usize::from(has_array);
+            self.bits.vbr(count as u64, 5);
             // The code is a literal.
-            self.fixed(1, 1);
-            self.vbr(abbreviation.code.into(), 8);
+            self.bits.fixed(1, 1);
+            self.bits.vbr(abbreviation.code.into(), 8);
             for &field in abbreviation.fields {
                 self.define_field(field);
             }
-            if let Some(field) = abbreviation.rest {
+            if has_array {
                 self.define_encoding(encoding::ARRAY, None);
-                self.define_field(field);
+            }
+            match abbreviation.rest {
+                Rest::Nothing => {}
+                Rest::Numbers(field) => self.define_field(field),
+                Rest::Char6 => self.define_encoding(encoding::CHAR6, None),
+                Rest::Bytes => self.define_field(Field::Fixed(8)),
             }
         }
     }
@@ -200,11 +209,9 @@ impl Stream {
 
     pub fn begin_block(&mut self, kind: &'static BlockKind) {
         self.entry(entry::BLOCK);
-        self.vbr(kind.id.into(), 8);
-        self.vbr(kind.width.into(), 4);
-        self.align();
-        self.fixed(0, 32);
-        self.outer.push((self.block, self.bytes.len()));
+        self.bits.vbr(kind.id.into(), 8);
+        self.bits.vbr(kind.width.into(), 4);
+        self.outer.push((self.block, self.bits.begin_counting()));
         self.block = kind;
         if !kind.shared {
             self.define_abbreviations(kind);
@@ -213,10 +220,8 @@ impl Stream {
 
     pub fn end_block(&mut self) {
         self.entry(entry::END);
-        self.align();
         let (outer, start) = self.outer.pop().expect("a block is open");
-        let words = (self.bytes.len() - start) as u32 / 4;
-        self.bytes[start - 4..start].copy_from_slice(&words.to_le_bytes());
+        self.bits.end_counting(start);
         self.block = outer;
     }
 
@@ -230,44 +235,61 @@ impl Stream {
         self.operands.extend(text.bytes().map(u64::from));
     }
 
+    /// Writes a record of the operands that were pushed, and then `text`.
     pub fn text_record(&mut self, code: u32, text: &str) {
-        self.push_text(text);
-        self.record(code, &[]);
+        let fits = |it: &Abbreviation| it.fits(&self.operands, self.type_bits) && it.takes(text);
+        let Some((abbreviation, id)) = self.block.abbreviation(code, fits) else {
+            self.push_text(text);
+            return self.record(code, &[]);
+        };
+        self.begin_record(id, abbreviation.fields);
+        self.bits.vbr(text.len() as u64, 6);
+        match abbreviation.rest {
+            Rest::Char6 => {
+                for byte in text.bytes() {
+                    self.bits.fixed(CHAR6_CODES[usize::from(byte)].into(), 6);
+                }
+            }
+            _ => self.bits.bytes(text.as_bytes()),
+        }
+        self.operands.clear();
     }
 
     /// Writes a record of the operands that were pushed, and then `last`.
+    #[inline(never)]
     pub fn record(&mut self, code: u32, last: &[u64]) {
-        let mut operands = std::mem::take(&mut self.operands);
-        operands.extend_from_slice(last);
-        let mut abbreviations = self
-            .block
-            .abbreviations
-            .iter()
-            .zip(entry::FIRST_ABBREVIATED..);
-        let (fields, rest) = match abbreviations
-            .find(|(a, _)| a.code == code && a.fits(&operands, self.type_bits))
-        {
+        for &operand in last {
+            self.operands.push(operand);
+        }
+        let fits = |it: &Abbreviation| it.fits(&self.operands, self.type_bits);
+        let (count, rest) = match self.block.abbreviation(code, fits) {
             Some((abbreviation, id)) => {
-                self.entry(id);
-                (abbreviation.fields, abbreviation.rest)
+                self.begin_record(id, abbreviation.fields);
+                (abbreviation.fields.len(), abbreviation.rest)
             }
             None => {
                 self.entry(entry::RECORD);
-                self.vbr(code.into(), 6);
-                (&[][..], Some(Field::Vbr(6)))
+                self.bits.vbr(code.into(), 6);
+                (0, Rest::Numbers(Field::Vbr(6)))
             }
         };
-        for (&field, &value) in fields.iter().zip(&operands) {
-            self.field(field, value);
+        if !matches!(rest, Rest::Nothing) {
+            self.bits.vbr((self.operands.len() - count) as u64, 6);
         }
-        if let Some(field) = rest {
-            let values = &operands[fields.len()..];
-            self.vbr(values.len() as u64, 6);
-            for &value in values {
-                self.field(field, value);
+        if let Rest::Numbers(field) = rest {
+            for &value in &self.operands[count..] {
+                field.write(value, self.type_bits, &mut self.bits);
             }
         }
-        operands.clear();
-        self.operands = operands;
+        self.operands.clear();
+    }
+
+    /// Names an abbreviation, and writes the first operands in its fields.
+    #[inline]
+    fn begin_record(&mut self, id: u32, fields: &[Field]) {
+        self.entry(id);
+        for (field, &value) in fields.iter().zip(&self.operands) {
+            field.write(value, self.type_bits, &mut self.bits);
+        }
     }
 }

@@ -1,7 +1,7 @@
 //! The table of lines. Inlined code has its own line and file, in the scope of the function that it
 //! is now part of. Lines count in the text that is embedded, whatever `#line` has said.
 
-use umber_base::{Id, Sources, Span};
+use umber_base::{Id, Sources, Span, sort_by_key};
 use umber_bitcode::{self as llvm, DebugNode, Location, MdId};
 
 use super::{Definition, Mark};
@@ -50,7 +50,7 @@ pub(super) fn add(
                 },
             ));
         }
-        body.locations.sort_unstable_by_key(|entry| entry.0);
+        sort_by_key(&mut body.locations, |entry| entry.0);
         m.function_mut(function).body = Some(body);
         subprogram
     };

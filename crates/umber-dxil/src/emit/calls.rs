@@ -1,7 +1,7 @@
 //! Declares and calls the `dx.op` functions.
 
 use smallvec::SmallVec;
-use umber_bitcode::{self as llvm, Attribute as Marked, FastMath, Type, TypeId};
+use umber_bitcode::{self as llvm, Attribute as Marked, FastMath, TypeId};
 use umber_ir::{InstId, Value};
 use umber_types::GlobalId;
 
@@ -37,34 +37,48 @@ impl Writer<'_> {
             Attribute::NoDuplicate => &[Marked::NO_DUPLICATE, Marked::NO_UNWIND],
             Attribute::NoReturn => &[Marked::NO_RETURN, Marked::NO_UNWIND],
         };
-        let name = format!("dx.op.{}{}", row.class, self.suffix(overload));
+        let suffix = self.overload_name(overload);
+        let dot = if suffix.is_empty() { "" } else { "." };
+        let name = ["dx.op.", row.class, dot, suffix].concat();
         let function = self.module.declare_function(&name, ty, attributes);
         self.operations.insert((op, overload), function);
         function
     }
 
-    fn suffix(&self, overload: TypeId) -> String {
-        let named = self.module.pointee(overload).unwrap_or(overload);
-        match (self.module.ty(named), self.module.struct_name(named)) {
-            (Type::Int(bits), _) => format!(".i{bits}"),
-            (Type::Float(bits), _) => format!(".f{bits}"),
-            (_, Some(name)) => format!(".{name}"),
-            _ => String::new(),
+    /// What names end with, after a dot, for an overload that is not void.
+    fn overload_name(&self, overload: TypeId) -> &str {
+        match self.module.pointee(overload).unwrap_or(overload) {
+            TypeId::I1 => "i1",
+            TypeId::I8 => "i8",
+            TypeId::I16 => "i16",
+            TypeId::I32 => "i32",
+            TypeId::I64 => "i64",
+            TypeId::F16 => "f16",
+            TypeId::F32 => "f32",
+            TypeId::F64 => "f64",
+            other => self.module.struct_name(other).unwrap_or_default(),
         }
     }
 
     /// The type that a letter of a signature stands for.
     fn lettered(&mut self, letter: u8, overload: TypeId) -> TypeId {
+        match letter {
+            b'v' => TypeId::VOID,
+            b't' => TypeId::I1,
+            b'b' => TypeId::I8,
+            b'i' => TypeId::I32,
+            b'h' => TypeId::F16,
+            b'f' => TypeId::F32,
+            b'o' => overload,
+            b'H' => self.handle_type(),
+            _ => self.lettered_struct(letter, overload),
+        }
+    }
+
+    #[inline(never)]
+    fn lettered_struct(&mut self, letter: u8, overload: TypeId) -> TypeId {
         const I32: TypeId = TypeId::I32;
         let (name, fields): (&str, &[TypeId]) = match letter {
-            b'v' => return TypeId::VOID,
-            b't' => return TypeId::I1,
-            b'b' => return TypeId::I8,
-            b'i' => return I32,
-            b'h' => return TypeId::F16,
-            b'f' => return TypeId::F32,
-            b'o' => return overload,
-            b'H' => return self.handle_type(),
             b'A' => ("ResourceProperties", &[I32; 2]),
             b'B' => ("ResBind", &[I32, I32, I32, TypeId::I8]),
             b'D' => ("Dimensions", &[I32; 4]),
@@ -72,28 +86,21 @@ impl Writer<'_> {
             b'S' => ("splitdouble", &[I32; 2]),
             b'2' => ("twoi32", &[I32; 2]),
             b'4' => ("fouri32", &[I32; 4]),
-            b'Q' => (
-                &format!("four{}", &self.suffix(overload)[1..]),
-                &[overload; 4],
-            ),
-            b'R' => (
-                &format!("ResRet{}", self.suffix(overload)),
-                &[overload, overload, overload, overload, I32],
-            ),
-            _ => {
-                let (lanes, more) = match overload {
-                    TypeId::I64 | TypeId::F64 => (2, ""),
-                    TypeId::I16 | TypeId::F16 => (8, ".8"),
-                    _ => (4, ""),
-                };
-                (
-                    &format!("CBufRet{}{more}", self.suffix(overload)),
-                    &[overload; 8][..lanes],
-                )
-            }
+            b'Q' => ("four", &[overload; 4]),
+            b'R' => ("ResRet.", &[overload, overload, overload, overload, I32]),
+            _ => match overload {
+                TypeId::I64 | TypeId::F64 => ("CBufRet.", &[overload; 2]),
+                TypeId::I16 | TypeId::F16 => ("CBufRet.", &[overload; 8]),
+                _ => ("CBufRet.", &[overload; 4]),
+            },
         };
-        self.module
-            .named_struct(&format!("dx.types.{name}"), fields)
+        let suffix = match letter {
+            b'Q' | b'R' | b'C' => self.overload_name(overload),
+            _ => "",
+        };
+        let lanes = if fields.len() == 8 { ".8" } else { "" };
+        let name = ["dx.types.", name, suffix, lanes].concat();
+        self.module.named_struct(&name, fields)
     }
 }
 

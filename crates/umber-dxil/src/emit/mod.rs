@@ -7,7 +7,7 @@ mod flow;
 mod memory;
 mod types;
 
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::SmallVec;
 use umber_base::{IdVec, Names};
 use umber_bitcode::{self as llvm, FastMath};
@@ -50,6 +50,7 @@ pub(crate) struct Writer<'a> {
     /// Outside a library not even a struct may hold a vector, and an array lies the same.
     has_vectors: bool,
     operations: FxHashMap<(DxOp, llvm::TypeId), llvm::FunctionId>,
+    handle: Option<llvm::TypeId>,
     structs: FxHashMap<TypeId, llvm::TypeId>,
     constants: IdVec<ConstId, Option<llvm::Value>>,
     tables: FxHashMap<ConstId, llvm::Value>,
@@ -72,7 +73,8 @@ impl<'a> Writer<'a> {
             strict_floats: false,
             marks: options.debug.as_ref().map(|_| Vec::new()),
             has_vectors: options.is_library,
-            operations: FxHashMap::default(),
+            operations: FxHashMap::with_capacity_and_hasher(28, FxBuildHasher),
+            handle: None,
             structs: FxHashMap::default(),
             constants: vec![None; types.constant_count()].into(),
             tables: FxHashMap::default(),

@@ -55,8 +55,10 @@ pub(super) fn default_storage(types: &Types, ty: TypeId) -> Option<MatrixStorage
 
 impl Writer<'_> {
     pub fn handle_type(&mut self) -> Llvm {
-        let pointer = self.module.pointer_type(Llvm::I8, 0);
-        self.module.named_struct("dx.types.Handle", &[pointer])
+        *self.handle.get_or_insert_with(|| {
+            let pointer = self.module.pointer_type(Llvm::I8, 0);
+            self.module.named_struct("dx.types.Handle", &[pointer])
+        })
     }
 
     pub fn value_type(&mut self, ty: TypeId) -> Llvm {

@@ -3,10 +3,8 @@
 //! The validator builds the part again and compares bytes. So equal strings, arrays and blobs are
 //! stored once, in the order in which resources, functions and then subobjects first name them.
 
-use std::collections::BTreeSet;
-
 use rustc_hash::FxHashMap;
-use umber_base::Names;
+use umber_base::{Names, sort_by_key};
 use umber_bitcode::{FunctionId, Module};
 use umber_container::{ShaderKind, feature_info};
 use umber_types::{Subobject, SubobjectKind, WaveSize};
@@ -21,9 +19,9 @@ const NOTHING: u32 = u32::MAX;
 pub(crate) struct Export {
     pub function: FunctionId,
     pub kind: ShaderKind,
-    /// Places in [`Bindings::in_pipeline_order`].
-    pub resources: BTreeSet<u32>,
-    pub imports: BTreeSet<FunctionId>,
+    /// Places in [`Bindings::in_pipeline_order`]. These and the imports may repeat, in any order.
+    pub resources: Vec<u32>,
+    pub imports: Vec<FunctionId>,
     /// Of its payload and of its attributes.
     pub payload_bytes: [u32; 2],
     pub needs: Needs,
@@ -72,6 +70,13 @@ impl Pools {
     }
 }
 
+fn as_set<T: Copy + Ord>(items: &[T]) -> Vec<T> {
+    let mut set = items.to_vec();
+    sort_by_key(&mut set, |&it| it);
+    set.dedup();
+    set
+}
+
 fn bytes_of(words: &[u32]) -> Vec<u8> {
     words.iter().flat_map(|word| word.to_le_bytes()).collect()
 }
@@ -109,7 +114,8 @@ pub(crate) fn write(
             traits,
         ]
     }));
-    for &import in BTreeSet::from_iter(exports.iter().flat_map(|it| &it.imports)) {
+    let imports = Vec::from_iter(exports.iter().flat_map(|it| &it.imports).copied());
+    for import in as_set(&imports) {
         pools.string(module.function_name(import));
     }
     let functions = table(exports.iter().map(|it| function(it, module, &mut pools)));
@@ -136,17 +142,14 @@ pub(crate) fn write(
 }
 
 fn function(it: &Export, module: &Module, pools: &mut Pools) -> [u32; 13] {
-    let imports = it
-        .imports
-        .iter()
-        .map(|&import| module.function_name(import));
-    let imports: Vec<u32> = imports.map(|name| pools.string(name)).collect();
+    let name_of = |&import| pools.string(module.function_name(import));
+    let imports: Vec<u32> = as_set(&it.imports).iter().map(name_of).collect();
     let link_name = module.function_name(it.function);
     let features = feature_info(it.needs.flags.bits());
     [
         pools.string(link_name),
         pools.string(unmangled(link_name)),
-        pools.array_if_any(&Vec::from_iter(it.resources.iter().copied())),
+        pools.array_if_any(&as_set(&it.resources)),
         pools.array_if_any(&imports),
         it.kind as u32,
         it.payload_bytes[0],

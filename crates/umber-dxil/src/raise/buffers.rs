@@ -1,6 +1,7 @@
 //! Loads and stores of buffers: constant ones by rows of 16 bytes, the others by runs of scalars.
 
 use smallvec::SmallVec;
+use umber_base::sort_by_key;
 use umber_ir::{InstId, Value};
 use umber_opt::Copier;
 use umber_types::{
@@ -44,7 +45,7 @@ type Offsets = SmallVec<[(u32, Scalar); 4]>;
 fn buffer_of(copy: &Copier, source: Value) -> Buffer {
     match copy.types[copy.source.type_of(source, copy.types)] {
         Type::Buffer(buffer) => buffer,
-        other => unreachable!("{other:?} is no buffer"),
+        _ => unreachable!("only a buffer has contents"),
     }
 }
 
@@ -246,6 +247,12 @@ impl Access {
     ) -> Value {
         let mut ty = overload(scalar);
         let is_texture = self.buffer.kind == BufferKind::Texture;
+        if !is_texture && [place.bytes, place.rows].map(|it| copy.as_bits(it)) == [Some(0); 2] {
+            let row = copy.u32(offset / ROW);
+            let lanes = call(copy, DxOp::CBufferLoadLegacy, ty, &[self.handle, row]);
+            let value = copy.extract(lanes, offset % ROW / scalar.stored_bytes());
+            return from_stored(copy, scalar, value);
+        }
         let bytes = with_bits(copy, Op::Add, place.bytes, offset.into());
         if is_texture && scalar.stored_bytes() != 4 {
             let mut word_at = |offset| self.load_from_row(copy, place, (offset, Scalar::U32));
@@ -301,7 +308,7 @@ impl Access {
     /// Calls `visit` with the positions of each run of neighbours that one access can take.
     fn for_each_run(&self, scalars: &[(u32, Scalar)], mut visit: impl FnMut(&[usize])) {
         let mut order: SmallVec<[usize; 16]> = (0..scalars.len()).collect();
-        order.sort_unstable_by_key(|&position| scalars[position].0);
+        sort_by_key(&mut order, |&position| scalars[position].0);
         let adjoins = |&a: &usize, &b: &usize| {
             let ((at, first), (next, second)) = (scalars[a], scalars[b]);
             overload(first) == overload(second) && at.wrapping_add(first.stored_bytes()) == next

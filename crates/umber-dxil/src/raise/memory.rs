@@ -5,7 +5,6 @@
 //! index into it. What another shader or function sees keeps its shape, and is accessed by scalars.
 
 use rustc_hash::FxHashMap;
-use smallvec::SmallVec;
 use umber_base::Name;
 use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::Copier;
@@ -13,8 +12,7 @@ use umber_types::{
     ConstId, Contains, Global, GlobalFlags, GlobalId, Interface, Op, Role, Type, TypeId, Types,
 };
 
-use super::queries::moves_queries;
-use super::{Parts, Raise, assemble, with_bits};
+use super::{Raise, assemble, with_bits};
 
 /// The first leaf of each static and group-shared global that is used. The others follow it.
 #[derive(Default)]
@@ -202,12 +200,11 @@ impl Memory {
             };
         }
         let count = copy.types.part_count(whole.ty).unwrap_or(1);
-        let (start, index) = (
-            with_bits(copy, Op::Mul, whole.index, count.into()),
-            copy.convert(TypeId::U32, index),
-        );
+        let start = (copy.as_bits(whole.index) != Some(0))
+            .then(|| with_bits(copy, Op::Mul, whole.index, count.into()));
+        let index = copy.convert(TypeId::U32, index);
         Place {
-            index: copy.binary(Op::Add, start, index),
+            index: start.map_or(index, |start| copy.binary(Op::Add, start, index)),
             ty: copy.types.part(whole.ty, 0),
             ..whole
         }
@@ -302,17 +299,6 @@ impl Memory {
     }
 }
 
-/// The root of a pointer of the source, and the new values of the indices that lead from it.
-pub(super) fn path_of(copy: &mut Copier, mut pointer: Value) -> (InstId, Parts) {
-    let (source, mut path) = (copy.source, SmallVec::new());
-    while let Some((_, &[base, index])) = source.matches(pointer, Op::Element) {
-        path.push(copy.value(index));
-        pointer = base;
-    }
-    path.reverse();
-    (pointer.as_inst().expect("a pointer is no constant"), path)
-}
-
 /// Loads through a pointer of the new function, scalar by scalar.
 fn load(copy: &mut Copier, pointer: Value) -> Value {
     let ty = copy.types.pointee(copy.type_of(pointer));
@@ -352,12 +338,10 @@ impl Raise<'_> {
                 return None;
             }
             Op::ArrayLength | Op::ArrayStride => return Some(self.measure_buffer(copy, id)),
-            Op::Load if moves_queries(copy, id) => return Some(copy.undefined(inst.ty)),
-            Op::Store if moves_queries(copy, id) => return Some(Value::VOID),
             Op::Load | Op::LoadWithStatus | Op::Store | Op::Atomic => {}
             _ => return None,
         }
-        let (root, path) = path_of(copy, source.operands(id)[0]);
+        let (root, path) = copy.root_and_path(source.operands(id)[0]);
         let home = match source[root].op {
             Op::Contents | Op::BytesAt => return Some(self.access_buffer(copy, id, root, &path)),
             Op::Counter | Op::TexelAt => return Some(self.update_resource(copy, id, root)),

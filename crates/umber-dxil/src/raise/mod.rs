@@ -200,6 +200,16 @@ fn assemble<'a>(
     ty: TypeId,
     mut part: impl FnMut(&mut Copier<'a>, u32) -> Value,
 ) -> Value {
+    assemble_parts(b, ty, &mut part)
+}
+
+/// Not generic, since so many rewrites come here.
+#[inline(never)]
+fn assemble_parts<'a>(
+    b: &mut Copier<'a>,
+    ty: TypeId,
+    part: &mut dyn FnMut(&mut Copier<'a>, u32) -> Value,
+) -> Value {
     let Some(count) = b.types.part_count(ty) else {
         return part(b, 0);
     };

@@ -1,5 +1,4 @@
-//! Ray queries. Each is a number that an operation hands out at the start of the function, and a copy
-//! of one is the same query.
+//! Ray queries. Each is a number that an operation hands out at the start of the function.
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -7,7 +6,7 @@ use umber_ir::{Function, InstId, Value};
 use umber_opt::Copier;
 use umber_types::{Contains, GlobalId, Op, QueryField, QueryRead, Type, TypeId};
 
-use super::{Raise, assemble, lanes_of, memory::path_of};
+use super::{Raise, assemble, lanes_of};
 use crate::ops::{DxOp, call};
 use crate::parts::part_of;
 
@@ -30,104 +29,21 @@ impl Owner {
 pub(super) struct Queries {
     /// For each variable that holds queries, a value of its shape with their numbers.
     numbers: FxHashMap<Owner, Value>,
-    /// For each that is a copy, the variable that it stands for.
-    originals: FxHashMap<Owner, Owner>,
-}
-
-fn works_on_query(op: Op) -> bool {
-    (Op::QueryBegin..=Op::QueryRead).contains(&op)
-}
-
-/// The type that a load or a store of the source moves.
-fn moved_by(copy: &Copier, id: InstId) -> Option<TypeId> {
-    match copy.source[id].op {
-        Op::Load => Some(copy.source[id].ty),
-        Op::Store => Some(copy.source.type_of(copy.source.operands(id)[1], copy.types)),
-        _ => None,
-    }
-}
-
-/// Whether it loads or stores queries and nothing else, which takes no code.
-pub(super) fn moves_queries(copy: &Copier, id: InstId) -> bool {
-    moved_by(copy, id).is_some_and(|ty| copy.types[copy.types.innermost(ty)] == Type::RayQuery)
-}
-
-fn end_of_region(function: &Function, mut id: InstId) -> InstId {
-    loop {
-        id = match function.insts.get(id).map(|inst| inst.op) {
-            None | Some(Op::Case | Op::Else | Op::End) => return id,
-            Some(Op::If | Op::Switch | Op::Loop | Op::Scope) => function.end_of(id).next(),
-            _ => id.next(),
-        };
-    }
 }
 
 impl Queries {
-    fn original(&self, function: &Function, root: InstId) -> Owner {
-        let owner = Owner::of(function, root);
-        self.originals.get(&owner).copied().unwrap_or(owner)
-    }
-
-    /// A driver must see which query each operation works on, so a variable can be a copy only of one
-    /// other, and from its first use on.
-    fn follow_copies(&mut self, copy: &mut Copier) {
-        let source = copy.source;
-        let owner_of = |pointer| Some(Owner::of(source, source.root_of(pointer).as_inst()?));
-        let (mut first_and_last, mut stores) = (FxHashMap::default(), Vec::new());
-        for (id, inst) in source.insts.iter() {
-            let moves =
-                moved_by(copy, id).is_some_and(|ty| copy.types.contains(ty, Contains::RAY_QUERY));
-            if !moves && !works_on_query(inst.op) {
-                continue;
-            }
-            match (inst.op, source.operands(id)) {
-                (Op::Store, [_, value]) if value.as_const().is_some() => continue,
-                (Op::Store, &[to, value]) => stores.push((id, to, value)),
-                _ => {}
-            }
-            let owner = owner_of(source.operands(id)[0]);
-            first_and_last.entry(owner).or_insert((id, id)).1 = id;
-        }
-        for (id, to, value) in stores {
-            let load = source
-                .matches(value, Op::Load)
-                .filter(|_| moves_queries(copy, id));
-            if let Some((_, &[from])) = load {
-                let [(first, last), (first_read, last_read)] =
-                    [to, from].map(|pointer| first_and_last[&owner_of(pointer)]);
-                // Assigning a new query changes nothing, unless another variable shares the old one.
-                let mut sharers = self.originals.iter().flat_map(|(&a, &b)| [a, b]);
-                if first_read == last_read && !sharers.any(|it| Some(it) == owner_of(to)) {
-                    continue;
-                }
-                let whole = |it: Value| it.as_inst().filter(|_| source.root_of(it) == it);
-                if let Some((to, from)) = whole(to).zip(whole(from))
-                    && first == id
-                    && last < end_of_region(source, id)
-                {
-                    let original = self.original(source, from);
-                    self.originals.insert(Owner::of(source, to), original);
-                    continue;
-                }
-            }
-            let what = "a copy of a ray query that is not the only value of a variable";
-            copy.diagnostics.unsupported(source[id].span, what);
-        }
-    }
-
     pub fn allocate(&mut self, copy: &mut Copier) {
-        self.follow_copies(copy);
         let source = copy.source;
         // A driver specializes its traversal for the flags that every ray of a query has.
         let mut owners: Vec<(Owner, TypeId, u32)> = Vec::new();
         for (id, inst) in source.insts.iter() {
-            if !works_on_query(inst.op) {
+            if !inst.op.works_on_query() {
                 continue;
             }
             let Some(root) = source.root_of(source.operands(id)[0]).as_inst() else {
                 continue;
             };
-            let owner = self.original(source, root);
+            let owner = Owner::of(source, root);
             let position = owners
                 .iter()
                 .position(|it| it.0 == owner)
@@ -150,8 +66,8 @@ impl Queries {
     }
 
     fn number(&self, copy: &mut Copier, pointer: Value) -> Value {
-        let (root, path) = path_of(copy, pointer);
-        let whole = self.numbers[&self.original(copy.source, root)];
+        let (root, path) = copy.root_and_path(pointer);
+        let whole = self.numbers[&Owner::of(copy.source, root)];
         part_of(copy, whole, &path)
     }
 }
@@ -223,7 +139,7 @@ fn readers(field: QueryField) -> [DxOp; 2] {
 impl Raise<'_> {
     pub(super) fn query(&mut self, copy: &mut Copier, id: InstId) -> Option<Value> {
         let (inst, source) = (copy.source[id], copy.source.operands(id));
-        if !works_on_query(inst.op) {
+        if !inst.op.works_on_query() {
             return None;
         }
         let query = self.queries.number(copy, source[0]);

@@ -22,7 +22,6 @@ pub(super) struct Structs<'a> {
     /// An undefined value of each struct, and its annotation.
     annotations: Vec<MdId>,
     annotated: FxHashSet<llvm::TypeId>,
-    small_numbers: [Option<MdId>; 16],
 }
 
 /// Tags and values in turn.
@@ -47,7 +46,6 @@ impl<'a> Structs<'a> {
             made: FxHashMap::default(),
             annotations: Vec::new(),
             annotated: FxHashSet::default(),
-            small_numbers: [None; 16],
         }
     }
 
@@ -150,7 +148,7 @@ impl<'a> Structs<'a> {
         };
         let fields = self.fields(ty, rule);
         let size = self.layouts.of(self.source.types, ty, rule, None).size;
-        let made = self.define(&format!("struct.{name}"), &fields, size, rule);
+        let made = self.define(&["struct.", name].concat(), &fields, size, rule);
         self.made.insert((ty, rule), made);
         made
     }
@@ -171,7 +169,7 @@ impl<'a> Structs<'a> {
             annotation.push(tags);
         }
         // The prefix also keeps it apart from any struct of that name that the code has.
-        let name = format!("{}{name}", annotation::STORED_PREFIX);
+        let name = [annotation::STORED_PREFIX, name].concat();
         let mut ty = self.module.named_struct(&name, &members);
         if !self.annotated.insert(ty) {
             // One LLVM type can't have two annotations.
@@ -215,7 +213,7 @@ impl<'a> Structs<'a> {
             _ => stored(scalar.unwrap_or(Scalar::U64)),
         };
         if let Some(scalar) = scalar {
-            let component = self.small_number(component(scalar));
+            let component = self.module.md_u32(component(scalar));
             self.add(&mut tags, field::COMPONENT, component);
         }
         if it.is_used {
@@ -265,12 +263,7 @@ impl<'a> Structs<'a> {
     }
 
     fn add(&mut self, tags: &mut Tags, tag: u32, value: impl llvm::ToMetadata) {
-        tags.extend([self.small_number(tag), self.module.md(value)]);
-    }
-
-    /// Tags and component types make up most of an annotation, so each is interned just once.
-    fn small_number(&mut self, number: u32) -> MdId {
-        *self.small_numbers[number as usize].get_or_insert_with(|| self.module.md_u32(number))
+        tags.extend([self.module.md_u32(tag), self.module.md(value)]);
     }
 }
 

@@ -11,7 +11,7 @@ mod survey;
 mod write;
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostics, IdVec, Name, Reported, Span};
+use umber_base::{Diagnostics, IdVec, Name, Reported, Span, sort_by_key};
 use umber_ir::Module;
 use umber_opt::Context;
 use umber_rootsig::RootSignature;
@@ -100,7 +100,9 @@ pub(crate) fn bind(
 ) -> Result<Bindings, Reported> {
     let globals = &module.interface.globals;
     let mut used = survey::run(module, plan, cx, options);
-    used.sort_by_key(|&(id, shape)| rank(plan.declared(id), &globals[id], shape));
+    sort_by_key(&mut used, |&(id, shape)| {
+        rank(plan.declared(id), &globals[id], shape)
+    });
     let mut bindings = Bindings {
         list: Vec::with_capacity(used.len()),
         homes: FxHashMap::default(),
@@ -240,7 +242,7 @@ impl Bindings {
         });
         let mut globals = Vec::from_iter(globals);
         let position = |class| PIPELINE_ORDER.iter().position(|&it| it == class);
-        globals.sort_by_key(|(it, _)| (position(it.shape.class), it.id));
+        sort_by_key(&mut globals, |(it, _)| (position(it.shape.class), it.id));
         globals
             .into_iter()
             .map(|(_, global)| global)

@@ -2,7 +2,7 @@
 //! Direct3D can't bind.
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostic, Span};
+use umber_base::{Diagnostic, Span, sort_by_key};
 use umber_ir::{Function, InstId, Module, Value};
 use umber_opt::Context;
 use umber_types::{Global, GlobalId, Interface, Stage, TypeId};
@@ -57,7 +57,7 @@ pub(super) fn run(
         }
     }
     let mut uses: Vec<_> = survey.uses.into_iter().collect();
-    uses.sort_by_key(|(_, uses)| uses.order);
+    sort_by_key(&mut uses, |(_, uses)| uses.order);
     let mut used = Vec::with_capacity(uses.len());
     for (id, uses) in uses {
         let global = &interface.globals[id];

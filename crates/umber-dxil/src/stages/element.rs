@@ -224,6 +224,7 @@ impl Signatures {
     }
 
     /// One more than the number of a stream's last scalar, when each row counts four.
+    #[inline(never)]
     pub fn extent(&self, side: Side, stream: u8) -> u32 {
         let end = |it: &Element| {
             let Place { row, column } = it.place.filter(|_| it.stream == stream)?;

@@ -4,7 +4,7 @@
 //! So nothing is packed: a varying's row follows from its location alone, and each system value has
 //! a fixed place. Only vertex inputs and mesh outputs, which link by semantic, are packed.
 
-use umber_base::{Diagnostic, Reported, Span};
+use umber_base::{Diagnostic, Reported, Span, sort_by_key};
 use umber_types::{Interpolation, Scalar, Stage, Type, TypeId};
 
 use super::declare::{Cell, Declared, Declarer};
@@ -61,7 +61,7 @@ impl Declarer<'_, '_> {
         let runs = self.runs(varyings)?;
         let stream = |run: &Run| varyings[run.owner].varying.stream;
         let mut sorted = runs.clone();
-        sorted.sort_by_key(|run| (stream(run), run.location));
+        sort_by_key(&mut sorted, |run| (stream(run), run.location));
         // The element and the row of each location of each stream.
         let mut homes = [[(0, 0); ROWS as usize]; 4];
         let mut rest = &sorted[..];

@@ -7,6 +7,7 @@ use std::cmp::Reverse;
 use std::ops::Range;
 
 use smallvec::SmallVec;
+use umber_base::sort_by_key;
 use umber_types::Stage;
 
 use super::element::{Element, Mode, Place, ROWS, Semantic, Side};
@@ -195,7 +196,9 @@ impl Packer<'_> {
             Class::Distance => 4,
             Class::Generated => 5,
         };
-        pieces.sort_by_key(|it| (turn(it), it.mode, Reverse((it.rows, it.columns))));
+        sort_by_key(pieces, |it| {
+            (turn(it), it.mode, Reverse((it.rows, it.columns)))
+        });
         for group in pieces.chunk_by(|a, b| turn(a) == turn(b)) {
             match group[0].class {
                 Class::Distance if group.iter().any(|it| it.rows > 1) => self.in_two_rows(group)?,

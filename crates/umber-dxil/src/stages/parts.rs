@@ -1,6 +1,7 @@
 //! The parts of the container that the runtime links stages by, and checks a pipeline with: the
 //! signatures, and PSV0. The validator makes them again from the metadata, and compares.
 
+use umber_base::sort_by_key;
 use umber_bitcode::{Module, Type, TypeId};
 use umber_container::Tag;
 use umber_types::{Scalar, Stage};
@@ -109,7 +110,9 @@ impl Entry {
                 ]
             }));
         }
-        records.sort_by_key(|&[stream, name, _, _, _, row, ..]| (stream, row, name));
+        sort_by_key(&mut records, |&[stream, name, _, _, _, row, ..]| {
+            (stream, row, name)
+        });
         let mut part = Vec::new();
         put(&mut part, &[count, SIGNATURE_HEADER]);
         put(&mut part, records.as_flattened());

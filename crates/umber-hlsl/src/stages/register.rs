@@ -38,20 +38,6 @@ pub fn class_of(handle: Type) -> u8 {
     }
 }
 
-fn profile_prefix(stage: Option<Stage>) -> &'static str {
-    match stage {
-        Some(Stage::Vertex) => "vs",
-        Some(Stage::Hull) => "hs",
-        Some(Stage::Domain) => "ds",
-        Some(Stage::Geometry) => "gs",
-        Some(Stage::Pixel) => "ps",
-        Some(Stage::Compute) => "cs",
-        Some(Stage::Amplification) => "as",
-        Some(Stage::Mesh) => "ms",
-        _ => "lib",
-    }
-}
-
 impl Checker<'_> {
     /// The well-formed `register`s of a declaration, the one that counts first.
     pub(super) fn placements(&mut self, annotations: List<Annotation>) -> Placements {
@@ -75,7 +61,7 @@ impl Checker<'_> {
         }
         // For SPIR-V, DXC takes the first whatever its profile, and hosts rely on that binding.
         if self.options.target != Target::Spirv {
-            let prefix = profile_prefix(self.options.profile.stage);
+            let prefix = Stage::profile_prefix(self.options.profile.stage);
             all.retain(|it| {
                 it.profile
                     .is_none_or(|it| self.names[it.name].starts_with(prefix))

@@ -4,7 +4,7 @@ mod bundles;
 mod interpolation;
 
 use smallvec::SmallVec;
-use umber_ir::{Function, Value};
+use umber_ir::{Function, InstId, Value};
 use umber_types::{GlobalId, Interface, Op, Role, Stage};
 
 use crate::{Context, Copier, rewrite_function};
@@ -28,16 +28,21 @@ pub(crate) fn run(function: &mut Function, interface: &Interface, cx: &mut Conte
 
 impl Copier<'_> {
     /// The global that a pointer of the source is into, and the new indices of the way there.
-    pub fn path_of(&mut self, mut pointer: Value) -> Option<(GlobalId, Path)> {
+    pub fn path_of(&mut self, pointer: Value) -> Option<(GlobalId, Path)> {
         let source = self.source;
         let (root, _) = source.matches(source.root_of(pointer), Op::Global)?;
-        let mut path = Path::new();
+        Some((GlobalId(root.immediate), self.root_and_path(pointer).1))
+    }
+
+    /// The root of a pointer of the source, and the new indices of the way from there.
+    pub fn root_and_path(&mut self, mut pointer: Value) -> (InstId, Path) {
+        let (source, mut path) = (self.source, Path::new());
         while let Some((_, &[whole, index])) = source.matches(pointer, Op::Element) {
             path.push(self.value(index));
             pointer = whole;
         }
         path.reverse();
-        Some((GlobalId(root.immediate), path))
+        (pointer.as_inst().expect("a pointer is no constant"), path)
     }
 
     /// A pointer to a part of a global.

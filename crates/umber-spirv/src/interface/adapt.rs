@@ -2,7 +2,7 @@
 //! where Vulkan wants a different type, or one variable for several, or the value changed.
 
 use spirv::BuiltIn;
-use umber_base::Reported;
+use umber_base::{Reported, sort_by_key};
 use umber_ir::Module;
 use umber_opt::{Context, rewrite_function};
 use umber_types::{
@@ -212,7 +212,7 @@ impl Adapter<'_> {
             .iter()
             .map(|&id| (self.key(id), index_of(id), id))
             .collect();
-        keyed.sort_unstable();
+        sort_by_key(&mut keyed, |&it| it);
         keyed.dedup();
         for group in keyed.chunk_by(|a, b| a.0 == b.0) {
             self.builtin(&group.iter().map(|&(.., id)| id).collect::<Vec<_>>());

@@ -1,7 +1,7 @@
 //! Changes to which resources share a descriptor, and a warning for those that do by accident.
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostic, Reported};
+use umber_base::{Diagnostic, Reported, sort_by_key};
 use umber_ir::{InstId, Module, Value, Values};
 use umber_opt::{Context, Copier, rewrite};
 use umber_types::{
@@ -199,7 +199,7 @@ pub fn warn_of_overlaps(interface: &Interface, used: &[GlobalId], cx: &mut Conte
         Some(((class, register.space.unwrap_or(0)), start, id, end))
     };
     let mut ranges: Vec<_> = used.iter().filter_map(range).collect();
-    ranges.sort_unstable();
+    sort_by_key(&mut ranges, |&it| it);
     let Some((&(mut furthest), others)) = ranges.split_first() else {
         return;
     };

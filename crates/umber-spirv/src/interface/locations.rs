@@ -1,6 +1,6 @@
 //! Gives a location to each varying that is no built-in, as DXC does, whether or not code uses it.
 
-use umber_base::{Diagnostic, Diagnostics, Names, Reported};
+use umber_base::{Diagnostic, Diagnostics, Names, Reported, sort_by_key};
 use umber_types::{GlobalId, Interface, Rate, Role, Stage, Type, TypeId, Types, Varying};
 
 use super::InterfaceOptions;
@@ -87,13 +87,13 @@ pub fn assign(
         && !is_side(Stage::Vertex, false)
         && !is_side(Stage::Pixel, true);
     if packs {
-        open.sort_by_key(|slot| slot.varying.rate != Rate::Patch);
+        sort_by_key(&mut open, |slot| slot.varying.rate != Rate::Patch);
     } else if options.alphabetical_locations
         // The two stages declare patch constants and control points in any order, yet must agree.
         || is_side(Stage::Hull, true)
         || is_side(Stage::Domain, false)
     {
-        open.sort_by_cached_key(|slot| slot.varying.spelling(names));
+        sort_by_key(&mut open, |slot| slot.varying.spelling(names));
     }
     place(&mut open, &given, packs);
 

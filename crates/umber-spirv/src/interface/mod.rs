@@ -17,7 +17,7 @@ mod options;
 mod remap;
 
 use rustc_hash::FxHashMap;
-use umber_base::Reported;
+use umber_base::{Reported, sort_by_key};
 use umber_ir::{Function, Module};
 use umber_opt::Context;
 use umber_types::{GlobalId, Op, Origin, Stage, Traits};
@@ -105,7 +105,7 @@ pub fn list_descriptors(
         .into_iter()
         .map(describe)
         .collect();
-    all.sort_unstable_by_key(|it| (it.global, it.element, it.is_counter));
+    sort_by_key(&mut all, |it| (it.global, it.element, it.is_counter));
     all.dedup_by_key(|it| (it.global, it.element, it.is_counter));
     Ok(all)
 }

@@ -10,6 +10,7 @@
 
 use smallvec::SmallVec;
 use spirv::{Decoration, LoopControl, Op as Spv, SelectionControl, Word};
+use umber_base::sort_by_key;
 use umber_ir::{InstId, Value};
 use umber_types::{ConstId, Hint, Op, Scalar, Traits, TypeId};
 
@@ -514,7 +515,7 @@ impl Writer<'_, '_> {
         edges.reverse();
         let own = self.flow.frames.len();
         let mut targets: SmallVec<[usize; 2]> = edges.iter().map(|edge| edge.target).collect();
-        targets.sort_unstable();
+        sort_by_key(&mut targets, |&it| it);
         targets.dedup();
 
         // All phis come first. The last target, which is the construct itself if any is, needs no flag.

@@ -64,7 +64,7 @@ impl Writer<'_, '_> {
     fn image_of(&self, handle: Value) -> Image {
         match self.asm.types[self.type_of(handle)] {
             Type::Image(image) | Type::SampledImage(image) => image,
-            other => unreachable!("{other:?} is no image"),
+            _ => unreachable!("the verifier wants an image here"),
         }
     }
 

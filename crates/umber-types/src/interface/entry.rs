@@ -61,6 +61,21 @@ impl Stage {
         }
     }
 
+    /// How the name of its Direct3D profile starts. `None` stands for a library.
+    pub const fn profile_prefix(stage: Option<Self>) -> &'static str {
+        match stage {
+            Some(Self::Vertex) => "vs",
+            Some(Self::Hull) => "hs",
+            Some(Self::Domain) => "ds",
+            Some(Self::Geometry) => "gs",
+            Some(Self::Pixel) => "ps",
+            Some(Self::Compute) => "cs",
+            Some(Self::Amplification) => "as",
+            Some(Self::Mesh) => "ms",
+            _ => "lib",
+        }
+    }
+
     pub const fn has_workgroups(self) -> bool {
         matches!(self, Self::Compute | Self::Amplification | Self::Mesh)
     }

@@ -105,4 +105,19 @@ fn a_choice_between_ray_queries_is_refused() {
         o[0] = a.CommittedRayT(); }";
     let source = format!("{QUERIES} {body}");
     refused("hlsl -T cs_6_5", &source, "a copy of a ray query");
+    refused("hlsl -T cs_6_5 -spirv", &source, "a copy of a ray query");
+}
+
+#[test]
+fn the_members_of_a_cbuffer_in_a_namespace_are_global_too() {
+    let source = "namespace N { cbuffer B { float a, b, length; }; }
+        static const float b = 2;
+        float main() : SV_Target { return a + ::a + N::b * b + length(float2(3, 4)); }";
+    let same = "namespace N { cbuffer B { float a, b, length; }; }
+        float main() : SV_Target { return N::a + N::a + N::b * 2 + 5; }";
+    let listing = |source| compile("hlsl -T ps_6_0", source).listing();
+    assert_eq!(listing(source), listing(same));
+    let twice = "namespace N { cbuffer B { float a; }; } namespace M { cbuffer C { float a; }; }
+        float main() : SV_Target { return a; } // here";
+    refused("hlsl -T ps_6_0", twice, "`a` is not declared");
 }

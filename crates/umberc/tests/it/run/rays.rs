@@ -127,6 +127,19 @@ fn a_query_commits_the_candidates_that_it_chooses() {
     .run();
 }
 
+#[test]
+fn a_copy_of_a_query_is_the_same_query() {
+    let source = "typedef RayQuery<RAY_FLAG_FORCE_OPAQUE> Query;
+    static Query kept;
+    Query traced(float x) { Query q; q.TraceRayInline(Scene, 0, 0xff, ray(x)); return q; }
+    void test() {
+        Query a = traced(10.5), other = traced(20.25); a.Proceed();
+        Query b = a; put(b.CommittedRayT());
+        kept = other; kept.Proceed(); put(other.CommittedRayT());
+    }";
+    query(source, values![3.0, 2.0]).run();
+}
+
 /// Runs a pipeline whose ray generation shader traces a ray at each `x` in turn, with that turn's number
 /// as its flags and miss index, and then notes the payload. Each stage can `note` numbers.
 ///
