@@ -8,39 +8,42 @@ const INNER_HEADER: usize = 8;
 const HEADER_BYTES: usize = 24;
 
 macro_rules! shader_kinds {
-    ($($name:ident,)*) => {
+    ($($name:ident = $number:literal,)*) => {
         /// The stage that a program or a library's function is for. The numbers are Direct3D's.
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         #[non_exhaustive]
         pub enum ShaderKind {
-            $($name,)*
+            $($name = $number,)*
         }
 
         impl ShaderKind {
             pub(crate) fn from_number(number: u32) -> Option<Self> {
-                [$(Self::$name,)*].get(number as usize).copied()
+                match number {
+                    $($number => Some(Self::$name),)*
+                    _ => None,
+                }
             }
         }
     };
 }
 
 shader_kinds! {
-    Pixel,
-    Vertex,
-    Geometry,
-    Hull,
-    Domain,
-    Compute,
-    Library,
-    RayGeneration,
-    Intersection,
-    AnyHit,
-    ClosestHit,
-    Miss,
-    Callable,
-    Mesh,
-    Amplification,
-    Node,
+    Pixel = 0,
+    Vertex = 1,
+    Geometry = 2,
+    Hull = 3,
+    Domain = 4,
+    Compute = 5,
+    Library = 6,
+    RayGeneration = 7,
+    Intersection = 8,
+    AnyHit = 9,
+    ClosestHit = 10,
+    Miss = 11,
+    Callable = 12,
+    Mesh = 13,
+    Amplification = 14,
+    Node = 15,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
