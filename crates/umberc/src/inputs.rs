@@ -96,7 +96,9 @@ impl<'a> Inputs<'a> {
     }
 
     pub fn has_read(&self, path: &Path) -> bool {
-        files::identity_of_file(path).is_some_and(|it| self.by_identity.contains_key(&it))
+        // A job without files on disk need not ask it.
+        !self.by_identity.is_empty()
+            && files::identity_of_file(path).is_some_and(|it| self.by_identity.contains_key(&it))
     }
 
     /// Its pages are already mapped, which makes them the cheapest for the next phase to use.
