@@ -31,7 +31,7 @@ pub unsafe fn read_words(words: Words<'_>, count: u32) -> Outcome<Vec<String>> {
 ///
 /// # Safety
 /// `count` came with the array.
-pub unsafe fn read_defines(defines: Array<'_, Define<'_>>, count: u32) -> Outcome<Vec<String>> {
+unsafe fn read_defines(defines: Array<'_, Define<'_>>, count: u32) -> Outcome<Vec<String>> {
     let mut words = Vec::new();
     // SAFETY: the caller's promise.
     for define in unsafe { defines.with_length(count as usize) }? {
@@ -47,14 +47,55 @@ pub unsafe fn read_defines(defines: Array<'_, Define<'_>>, count: u32) -> Outcom
 
 /// The parameters by which the older methods describe a compilation.
 pub struct Request<'a> {
-    pub source_name: Option<Wide<'a>>,
-    pub entry: Option<Wide<'a>>,
+    source_name: Option<Wide<'a>>,
+    entry: Option<Wide<'a>>,
     pub profile: Option<Wide<'a>>,
     pub words: Vec<String>,
-    pub defines: Vec<String>,
+    defines: Vec<String>,
 }
 
-impl Request<'_> {
+/// Declares a method that has the parameters of a [`Request`] between those in the brackets.
+macro_rules! method_with_request {
+    (fn $name:ident([$($before:tt)*] $request:ident [$($after:tt)*]) $body:block) => {
+        extern "system" fn $name<'a>(
+            $($before)*,
+            source_name: Option<$crate::text::Wide<'a>>,
+            entry: Option<$crate::text::Wide<'a>>,
+            profile: Option<$crate::text::Wide<'a>>,
+            words: $crate::arguments::Words<'_>,
+            word_count: u32,
+            defines: $crate::com::Array<'_, $crate::arguments::Define<'_>>,
+            define_count: u32,
+            $($after)*
+        ) -> Status {
+            let names = [source_name, entry, profile];
+            // SAFETY: each count came with its array.
+            let $request = unsafe { Request::read(names, (words, word_count), (defines, define_count)) };
+            $body
+        }
+    };
+}
+pub(crate) use method_with_request;
+
+impl<'a> Request<'a> {
+    /// # Safety
+    /// Each count came with its array.
+    pub unsafe fn read(
+        [source_name, entry, profile]: [Option<Wide<'a>>; 3],
+        words: (Words<'_>, u32),
+        defines: (Array<'_, Define<'_>>, u32),
+    ) -> Outcome<Self> {
+        Ok(Self {
+            source_name,
+            entry,
+            profile,
+            // SAFETY: the caller's promise.
+            words: unsafe { read_words(words.0, words.1) }?,
+            // SAFETY: likewise.
+            defines: unsafe { read_defines(defines.0, defines.1) }?,
+        })
+    }
+
     pub fn has_flag(&self, name: &str) -> bool {
         let mut words = self.words.iter();
         words.any(|word| word.strip_prefix(['-', '/']) == Some(name))

@@ -6,9 +6,8 @@
 use std::cell::Cell;
 use std::ffi::{c_ulong, c_void};
 use std::marker::PhantomData;
-use std::mem::MaybeUninit;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::ops::Deref;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::ptr::NonNull;
 use std::sync::Arc;
 
@@ -162,11 +161,10 @@ impl Unknown<'_> {
 
     pub fn query(self, id: Option<&Guid>) -> Outcome<Owned> {
         type Query = extern "system" fn(Unknown<'_>, &Guid, &mut Option<Owned>) -> Status;
-        let mut found = None;
+        let id = id.ok_or(Status::INVALID_ARGUMENT)?;
         // SAFETY: `QueryInterface` is the first method of each interface.
         let query = unsafe { self.method::<Query>(0) };
-        query(self, id.ok_or(Status::INVALID_ARGUMENT)?, &mut found).outcome()?;
-        found.ok_or(Status::NO_INTERFACE)
+        receive(|found| query(self, id, found))
     }
 
     pub fn to_owned(self) -> Owned {
@@ -251,7 +249,7 @@ impl<T> Out<'_, T> {
 
 /// Runs a method's body, and keeps a panic from reaching the client.
 pub fn guard(body: impl FnOnce() -> Outcome) -> Status {
-    catch_unwind(AssertUnwindSafe(body)).map_or(Status::INTERNAL_ERROR, Status::from)
+    umber_guest::enter(body).map_or(Status::INTERNAL_ERROR, Status::from)
 }
 
 /// The body of a method that gives an object, or null when it fails.
@@ -260,6 +258,22 @@ pub fn answer(out: Reply<'_>, make: impl FnOnce() -> Outcome<Owned>) -> Status {
         out.give(None)?;
         out.give(Some(make()?))
     })
+}
+
+/// Likewise, where the caller names the interface that it wants of the object.
+pub fn answer_as(
+    id: Option<&Guid>,
+    out: Reply<'_>,
+    make: impl FnOnce() -> Outcome<Owned>,
+) -> Status {
+    answer(out, || make()?.get().query(id))
+}
+
+/// Calls a method that gives an object. After a failure, what it left is no reference of ours.
+pub fn receive<T>(call: impl FnOnce(&mut Option<T>) -> Status) -> Outcome<T> {
+    let mut place = ManuallyDrop::new(None);
+    call(&mut place).outcome()?;
+    place.take().ok_or(Status::NO_INTERFACE)
 }
 
 /// The start of an array whose length is another parameter.

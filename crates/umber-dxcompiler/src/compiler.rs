@@ -1,19 +1,20 @@
 //! `IDxcCompiler3`, the two interfaces before it, and the version.
 
 use std::ffi::c_char;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::LazyLock;
 
 use umber::{Job, OutputKind, Report};
 use widestring::{WideCString, WideChar};
 
-use crate::arguments::{Define, Request, Words, read_defines, read_words};
+use crate::arguments::{Define, Request, Words, method_with_request, read_words};
 use crate::blob::{AnyBlob, Blob};
-use crate::com::{Array, Class, Guid, Interface, Out, Owned, Reply, This, answer, guard, methods};
+use crate::com::{
+    Array, Class, Guid, Interface, Out, Owned, Reply, This, answer, answer_as, guard, methods,
+};
 use crate::container::find_part;
 use crate::includes::{HandledFiles, Handler};
 use crate::outputs::{Kind, Outputs};
-use crate::platform::{self, ExactFloats};
+use crate::platform;
 use crate::status::{Outcome, Status};
 use crate::text::{Buffer, Wide};
 
@@ -22,7 +23,7 @@ const VERSION: (u32, u32) = (1, 8);
 
 /// One for the process, since many clients make a compiler object for each shader.
 static SHARED: LazyLock<umber::Compiler> = LazyLock::new(|| {
-    platform::stay_loaded();
+    umber_guest::stay_loaded();
     umber::Compiler::new()
 });
 
@@ -70,7 +71,6 @@ const IN_PLACE_OF_MODULE: [(OutputKind, Kind); 3] = [
 
 /// Even a wrong command line or a fault of umber's gives a result, which is where clients look.
 fn run(source: &str, words: &[String], handler: Option<Handler<'_>>) -> Outputs {
-    let _exact = ExactFloats::new();
     let attempt = || match Job::from_dxc_args_and_source(words, source) {
         Ok(job) => {
             let job = (ASKED_FOR.iter()).fold(job, |job, &(kind, _)| job.with_output(kind));
@@ -81,10 +81,8 @@ fn run(source: &str, words: &[String], handler: Option<Handler<'_>>) -> Outputs 
         }
         Err(error) => failure(Status::INVALID_ARGUMENT, Kind::OBJECT, error),
     };
-    catch_unwind(AssertUnwindSafe(attempt)).unwrap_or_else(|_| {
-        let message = "umber failed through a fault of its own; please report it";
-        failure(Status::INTERNAL_ERROR, Kind::OBJECT, message)
-    })
+    let fault = || failure(Status::INTERNAL_ERROR, Kind::OBJECT, umber_guest::FAULT);
+    umber_guest::enter(attempt).unwrap_or_else(fault)
 }
 
 fn failure(status: Status, primary: Kind, error: impl std::fmt::Display) -> Outputs {
@@ -97,11 +95,13 @@ fn outputs_of(report: &Report) -> Outputs {
     if list.is_empty() {
         list.extend(IN_PLACE_OF_MODULE.iter().find_map(made));
     }
+    let primary = list.first().map_or(Kind::OBJECT, |first| first.0);
+    // With `-Fe`, the messages are an output that has a name.
+    list.extend(made(&(OutputKind::Messages, Kind::ERRORS)));
     let status = match report.succeeded() {
         true => Status::OK,
         false => Status::FAIL,
     };
-    let primary = list.first().map_or(Kind::OBJECT, |first| first.0);
     let mut outputs = Outputs::new(status, primary, report.messages());
     for (kind, output) in list {
         let path = output
@@ -132,13 +132,12 @@ extern "system" fn compile(
     interface: Option<&Guid>,
     out: Reply<'_>,
 ) -> Status {
-    answer(out, || {
+    answer_as(interface, out, || {
         let source = source.ok_or(Status::INVALID_ARGUMENT)?;
         let source = source.code_page.decode(source.bytes()?)?;
         // SAFETY: the count came with the array.
         let words = unsafe { read_words(words, word_count) }?;
-        let outputs = Owned::new(run(&source, &words, handler));
-        outputs.get().query(interface)
+        Ok(Owned::new(run(&source, &words, handler)))
     })
 }
 
@@ -148,7 +147,7 @@ extern "system" fn disassemble(
     interface: Option<&Guid>,
     out: Reply<'_>,
 ) -> Status {
-    answer(out, || {
+    answer_as(interface, out, || {
         let bytes = object.ok_or(Status::INVALID_ARGUMENT)?.bytes()?;
         let outputs = match umber::container::disassemble(bytes) {
             Ok(text) => {
@@ -158,7 +157,7 @@ extern "system" fn disassemble(
             }
             Err(error) => failure(Status::BAD_CONTAINER, Kind::DISASSEMBLY, error),
         };
-        Owned::new(outputs).get().query(interface)
+        Ok(Owned::new(outputs))
     })
 }
 
@@ -194,91 +193,60 @@ extern "system" fn preprocess(
     out: Reply<'_>,
 ) -> Status {
     answer(out, || {
-        let mut request = Request {
-            source_name,
-            entry: None,
-            profile: None,
-            // SAFETY: the count came with the array.
-            words: unsafe { read_words(words, word_count) }?,
-            // SAFETY: likewise.
-            defines: unsafe { read_defines(defines, define_count) }?,
-        };
+        let names = [source_name, None, None];
+        // SAFETY: each count came with its array.
+        let mut request =
+            unsafe { Request::read(names, (words, word_count), (defines, define_count)) }?;
         (request.words).extend(["-P", "-Fi", "preprocessed.hlsl"].map(String::from));
         Ok(Owned::new(run_request(source, request, handler)?))
     })
 }
 
-extern "system" fn compile_blob<'a>(
-    this: This<'_, Compiler>,
-    source: Option<AnyBlob<'_>>,
-    source_name: Option<Wide<'a>>,
-    entry: Option<Wide<'a>>,
-    profile: Option<Wide<'a>>,
-    words: Words<'_>,
-    word_count: u32,
-    defines: Array<'_, Define<'_>>,
-    define_count: u32,
-    handler: Option<Handler<'_>>,
-    out: Reply<'_>,
-) -> Status {
-    compile_with_debug(
-        this,
-        source,
-        source_name,
-        entry,
-        profile,
-        words,
-        word_count,
-        defines,
-        define_count,
-        handler,
-        out,
-        Out::NULL,
-        Out::NULL,
-    )
+method_with_request! {
+    fn compile_blob(
+        [_: This<'_, Compiler>, source: Option<AnyBlob<'_>>]
+        request
+        [handler: Option<Handler<'_>>, out: Reply<'_>]
+    ) {
+        answer(out, || compile_request(source, request?, handler, Out::NULL, Out::NULL))
+    }
 }
 
-extern "system" fn compile_with_debug<'a>(
-    _: This<'_, Compiler>,
+method_with_request! {
+    fn compile_with_debug(
+        [_: This<'_, Compiler>, source: Option<AnyBlob<'_>>]
+        request
+        [handler: Option<Handler<'_>>, out: Reply<'_>, name: DebugName<'_>, blob: Reply<'_>]
+    ) {
+        name.set(std::ptr::null_mut());
+        blob.set(None);
+        answer(out, || compile_request(source, request?, handler, name, blob))
+    }
+}
+
+type DebugName<'a> = Out<'a, *mut WideChar>;
+
+fn compile_request(
     source: Option<AnyBlob<'_>>,
-    source_name: Option<Wide<'a>>,
-    entry: Option<Wide<'a>>,
-    profile: Option<Wide<'a>>,
-    words: Words<'_>,
-    word_count: u32,
-    defines: Array<'_, Define<'_>>,
-    define_count: u32,
+    mut request: Request<'_>,
     handler: Option<Handler<'_>>,
-    out: Reply<'_>,
-    debug_name: Out<'_, *mut WideChar>,
+    debug_name: DebugName<'_>,
     debug_blob: Reply<'_>,
-) -> Status {
-    debug_name.set(std::ptr::null_mut());
-    debug_blob.set(None);
-    answer(out, || {
-        let mut request = Request {
-            source_name,
-            entry,
-            profile: Some(profile.ok_or(Status::INVALID_ARGUMENT)?),
-            // SAFETY: the count came with the array.
-            words: unsafe { read_words(words, word_count) }?,
-            // SAFETY: likewise.
-            defines: unsafe { read_defines(defines, define_count) }?,
-        };
-        // With nowhere else to go, debug information goes into the container.
-        if debug_blob.is_null() && request.has_flag("Zi") && !request.has_flag("Qstrip_debug") {
-            request.words.push("-Qembed_debug".into());
+) -> Outcome<Owned> {
+    request.profile.ok_or(Status::INVALID_ARGUMENT)?;
+    // With nowhere else to go, debug information goes into the container.
+    if debug_blob.is_null() && request.has_flag("Zi") && !request.has_flag("Qstrip_debug") {
+        request.words.push("-Qembed_debug".into());
+    }
+    let outputs = run_request(source, request, handler)?;
+    if let Some(pdb) = outputs.get(Kind::PDB) {
+        if let Some(name) = pdb.name.as_ref().filter(|_| !debug_name.is_null()) {
+            let name = WideCString::from_str_truncate(name);
+            debug_name.set(platform::copy_for_client(name.as_slice_with_nul())?);
         }
-        let outputs = run_request(source, request, handler)?;
-        if let Some(pdb) = outputs.get(Kind::PDB) {
-            if let Some(name) = pdb.name.as_ref().filter(|_| !debug_name.is_null()) {
-                let name = WideCString::from_str_truncate(name);
-                debug_name.set(platform::copy_for_client(name.as_slice_with_nul())?);
-            }
-            debug_blob.set(Some(pdb.blob.clone().into()));
-        }
-        Ok(Owned::new(outputs))
-    })
+        debug_blob.set(Some(pdb.blob.clone().into()));
+    }
+    Ok(Owned::new(outputs))
 }
 
 extern "system" fn version(

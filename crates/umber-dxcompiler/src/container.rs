@@ -4,7 +4,7 @@ use std::ops::Range;
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use crate::blob::{AnyBlob, Blob, SharedBlob};
-use crate::com::{Class, Guid, Interface, Out, Reply, This, answer, guard, methods};
+use crate::com::{Class, Guid, Interface, Out, Reply, This, answer, answer_as, guard, methods};
 use crate::reflection;
 use crate::status::{Outcome, Status};
 
@@ -124,10 +124,10 @@ extern "system" fn part_reflection(
     interface: Option<&Guid>,
     out: Reply<'_>,
 ) -> Status {
-    answer(out, || {
+    answer_as(interface, out, || {
         let loaded = this.loaded()?;
         match &loaded.part(index)?.tag {
-            b"DXIL" | b"ILDB" | b"STAT" => reflection::create(loaded.blob.get().bytes(), interface),
+            b"DXIL" | b"ILDB" | b"STAT" => reflection::create(loaded.blob.get().bytes()),
             _ => Err(Status::NOT_IMPLEMENTED),
         }
     })

@@ -7,7 +7,7 @@ use std::path::{Component, Path, PathBuf};
 use widestring::{WideCString, WideChar};
 
 use crate::blob::{Blob, SharedBlob};
-use crate::com::{Class, Guid, Interface, Reply, This, Unknown, answer, methods};
+use crate::com::{Class, Guid, Interface, Reply, This, Unknown, answer, methods, receive};
 use crate::status::{Outcome, Status};
 use crate::text::{CodePage, Wide};
 
@@ -26,17 +26,16 @@ impl Handler<'_> {
     }
 
     fn load(self, path: &Path) -> Option<SharedBlob> {
-        type Load =
-            extern "system" fn(Unknown<'_>, *const WideChar, &mut Option<SharedBlob>) -> Status;
-        let (name, mut blob) = (WideCString::from_str_truncate(spelling(path)), None);
+        // A handler that throws is then no undefined behaviour.
+        type Load = extern "system-unwind" fn(
+            Unknown<'_>,
+            *const WideChar,
+            &mut Option<SharedBlob>,
+        ) -> Status;
+        let name = WideCString::from_str_truncate(spelling(path));
         // SAFETY: this is `LoadSource`.
         let load = unsafe { self.0.method::<Load>(3) };
-        if load(self.0, name.as_ptr(), &mut blob).outcome().is_err() {
-            // After a failure, whatever was left there is no reference of ours.
-            std::mem::forget(blob);
-            return None;
-        }
-        blob
+        receive(|blob| load(self.0, name.as_ptr(), blob)).ok()
     }
 }
 

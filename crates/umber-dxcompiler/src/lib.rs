@@ -20,7 +20,7 @@ mod status;
 mod text;
 mod utils;
 
-use self::com::{Guid, Owned, Reply, Unknown, answer};
+use self::com::{Guid, Owned, Reply, Unknown, answer, answer_as};
 use self::status::Status;
 
 const COMPILER: Guid = Guid::new(0x73e22d93_e6ce_47f3_b5bf_f0664f39c1b0);
@@ -39,15 +39,14 @@ extern "system" fn create_instance(
     if out.is_null() {
         return Status::POINTER;
     }
-    answer(out, || {
-        let object = match *class.ok_or(Status::INVALID_ARGUMENT)? {
-            COMPILER => Owned::new(compiler::Compiler),
-            COMPILER_ARGS => Owned::new(arguments::ArgumentList::default()),
-            CONTAINER_REFLECTION => Owned::new(container::ContainerReflection::default()),
-            UTILS => Owned::new(utils::Utils),
-            _ => return Err(Status::NO_SUCH_CLASS),
-        };
-        object.get().query(interface)
+    answer_as(interface, out, || {
+        match *class.ok_or(Status::INVALID_ARGUMENT)? {
+            COMPILER => Ok(Owned::new(compiler::Compiler)),
+            COMPILER_ARGS => Ok(Owned::new(arguments::ArgumentList::default())),
+            CONTAINER_REFLECTION => Ok(Owned::new(container::ContainerReflection::default())),
+            UTILS => Ok(Owned::new(utils::Utils)),
+            _ => Err(Status::NO_SUCH_CLASS),
+        }
     })
 }
 

@@ -37,7 +37,12 @@ impl CodePage {
 
     /// The text, without a byte order mark and without the null that clients often count in.
     pub fn decode(self, bytes: &[u8]) -> Outcome<Cow<'_, str>> {
-        let text = match self {
+        let code_page = match self {
+            // Its mark starts with that of UTF-16.
+            Self::UNSAID if bytes.starts_with(b"\xff\xfe\0\0") => Self::UTF32,
+            _ => self,
+        };
+        let text = match code_page {
             Self::UNSAID | Self::UTF8 => encoding_rs::UTF_8.decode(bytes).0,
             Self::UTF16 => encoding_rs::UTF_16LE.decode(bytes).0,
             Self::UTF32 => {

@@ -2,11 +2,11 @@
 
 use std::ffi::c_void;
 
-use crate::arguments::{ArgumentList, Define, Request, Words, read_defines, read_words};
+use crate::arguments::{ArgumentList, Request, method_with_request};
 use crate::blob::{AnyBlob, Blob};
 use crate::com::{
-    Allocator, Array, Class, Guid, Interface, Out, Owned, Reply, This, Unknown, answer, guard,
-    methods,
+    Allocator, Array, Class, Guid, Interface, Out, Owned, Reply, This, Unknown, answer, answer_as,
+    guard, methods,
 };
 use crate::container::find_part;
 use crate::includes::{self, DiskHandler};
@@ -28,8 +28,8 @@ impl Class for Utils {
                 load_file,
                 stream_from_blob,
                 default_include_handler,
-                blob_as_utf8,
-                blob_as_wide,
+                blob_as_string::<false>,
+                blob_as_string::<true>,
                 container_part,
                 create_reflection,
                 build_arguments,
@@ -47,8 +47,8 @@ impl Class for Utils {
                 move_to_blob,
                 default_include_handler,
                 stream_from_blob,
-                blob_as_utf8,
-                blob_as_wide,
+                blob_as_string::<false>,
+                blob_as_string::<true>,
             ],
         },
     ];
@@ -144,23 +144,14 @@ extern "system" fn default_include_handler(_: This<'_, Utils>, out: Reply<'_>) -
     answer(out, || Ok(Owned::new(DiskHandler)))
 }
 
-extern "system" fn blob_as_utf8(
+extern "system" fn blob_as_string<const IS_WIDE: bool>(
     _: This<'_, Utils>,
     blob: Option<AnyBlob<'_>>,
     out: Reply<'_>,
 ) -> Status {
+    let make = if IS_WIDE { Blob::wide } else { Blob::utf8 };
     answer(out, || {
-        Ok(Blob::utf8(&blob.ok_or(Status::POINTER)?.text()?).into())
-    })
-}
-
-extern "system" fn blob_as_wide(
-    _: This<'_, Utils>,
-    blob: Option<AnyBlob<'_>>,
-    out: Reply<'_>,
-) -> Status {
-    answer(out, || {
-        Ok(Blob::wide(&blob.ok_or(Status::POINTER)?.text()?).into())
+        Ok(make(&blob.ok_or(Status::POINTER)?.text()?).into())
     })
 }
 
@@ -187,38 +178,21 @@ extern "system" fn create_reflection(
     interface: Option<&Guid>,
     out: Reply<'_>,
 ) -> Status {
-    answer(out, || {
+    answer_as(interface, out, || {
         let bytes = data.ok_or(Status::INVALID_ARGUMENT)?.bytes()?;
         let in_pdb = umber::container::from_pdb(bytes);
-        reflection::create(in_pdb.as_deref().unwrap_or(bytes), interface)
+        reflection::create(in_pdb.as_deref().unwrap_or(bytes))
     })
 }
 
-extern "system" fn build_arguments<'a>(
-    _: This<'_, Utils>,
-    source_name: Option<Wide<'a>>,
-    entry: Option<Wide<'a>>,
-    profile: Option<Wide<'a>>,
-    words: Words<'_>,
-    word_count: u32,
-    defines: Array<'_, Define<'_>>,
-    define_count: u32,
-    out: Reply<'_>,
-) -> Status {
-    answer(out, || {
-        let request = Request {
-            source_name,
-            entry,
-            profile,
-            // SAFETY: the count came with the array.
-            words: unsafe { read_words(words, word_count) }?,
-            // SAFETY: likewise.
-            defines: unsafe { read_defines(defines, define_count) }?,
-        };
-        let list = ArgumentList::default();
-        list.add(request.command_line());
-        Ok(Owned::new(list))
-    })
+method_with_request! {
+    fn build_arguments([_: This<'_, Utils>] request [out: Reply<'_>]) {
+        answer(out, || {
+            let list = ArgumentList::default();
+            list.add(request?.command_line());
+            Ok(Owned::new(list))
+        })
+    }
 }
 
 extern "system" fn pdb_contents(

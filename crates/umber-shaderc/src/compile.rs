@@ -11,7 +11,10 @@ use crate::outcome::{Outcome, Status};
 use crate::text::Text;
 
 /// Many clients make a compiler for each shader, so all share the headers that were read.
-static COMPILER: LazyLock<Compiler> = LazyLock::new(Compiler::new);
+static COMPILER: LazyLock<Compiler> = LazyLock::new(|| {
+    umber_guest::stay_loaded();
+    Compiler::new()
+});
 
 /// How umber's message starts where a source has no stage.
 const NO_STAGE: &str = "nothing tells the stage";

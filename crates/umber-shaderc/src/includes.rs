@@ -17,9 +17,15 @@ pub struct Answer {
 }
 
 /// It takes the client's data, the name, 1 for angle brackets, the includer's name and the depth.
-pub type Resolve =
-    unsafe extern "C" fn(*mut c_void, *const c_char, c_int, *const c_char, usize) -> *mut Answer;
-pub type Release = unsafe extern "C" fn(*mut c_void, *mut Answer);
+/// A callback that throws is no undefined behaviour with this ABI.
+pub type Resolve = unsafe extern "C-unwind" fn(
+    *mut c_void,
+    *const c_char,
+    c_int,
+    *const c_char,
+    usize,
+) -> *mut Answer;
+pub type Release = unsafe extern "C-unwind" fn(*mut c_void, *mut Answer);
 
 #[derive(Clone, Copy)]
 pub struct Callbacks {

@@ -56,6 +56,7 @@ pub struct Options {
     settings: BTreeMap<&'static str, Result<String, String>>,
     /// The arguments that add up.
     added: Vec<String>,
+    macros: BTreeMap<String, String>,
     pub callbacks: Option<Callbacks>,
 }
 
@@ -69,7 +70,12 @@ impl Options {
         let limits = "-flimit=MinProgramTexelOffset -8 MaxProgramTexelOffset 7";
         let first = ["-xglsl", limits].map(|it| Ok(it.to_owned()));
         let all = first.into_iter().chain(self.settings.values().cloned());
-        all.chain(self.added.iter().cloned().map(Ok)).collect()
+        let defines = self
+            .macros
+            .iter()
+            .map(|(name, value)| format!("-D{name}={value}"));
+        let added = self.added.iter().cloned().chain(defines);
+        all.chain(added.map(Ok)).collect()
     }
 
     /// The minor number of the version of SPIR-V that the target has.
@@ -188,10 +194,9 @@ exports! {
     fn shaderc_compile_options_add_macro_definition(options: Handle, name: Text, name_length: usize, value: Text, value_length: usize) {
         // SAFETY: each length is the one that came with its text.
         let (name, value) = unsafe { (name.string(name_length), value.string(value_length)) };
-        let Some(options) = options else { return };
-        let start = format!("-D{name}=");
-        options.added.retain(|it| !it.starts_with(&start));
-        options.added.push(start + &value);
+        if let Some(options) = options {
+            options.macros.insert(name, value);
+        }
     }
 
     fn shaderc_compile_options_set_source_language(options: Handle, language: c_int) {

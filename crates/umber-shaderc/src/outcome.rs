@@ -2,7 +2,6 @@
 
 use std::ffi::{CString, c_char};
 use std::fmt::Write;
-use std::panic::{AssertUnwindSafe, catch_unwind};
 
 use umber::{Place, Report, Severity};
 
@@ -84,10 +83,10 @@ impl Outcome {
         }
     }
 
-    /// Stops a panic, which must not reach the client.
+    /// The body of each function that gives a result.
     pub fn guarded(work: impl FnOnce() -> Self) -> Box<Self> {
-        let failed = |_| Self::failure(Status::InternalError, "this is a bug in umber");
-        Box::new(catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(failed))
+        let fault = || Self::failure(Status::InternalError, umber_guest::FAULT);
+        Box::new(umber_guest::enter(work).unwrap_or_else(fault))
     }
 }
 

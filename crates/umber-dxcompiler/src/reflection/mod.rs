@@ -14,16 +14,15 @@ use std::ffi::CString;
 
 use umber::container::{Reflection, ShaderKind};
 
-use crate::com::{Guid, Owned};
+use crate::com::Owned;
 use crate::status::{Outcome, Status};
 
-pub fn create(bytes: &[u8], interface: Option<&Guid>) -> Outcome<Owned> {
+pub fn create(bytes: &[u8]) -> Outcome<Owned> {
     let reflection = umber::container::reflect(bytes).or(Err(Status::INVALID_ARGUMENT))?;
-    let object = match reflection.kind {
+    Ok(match reflection.kind {
         ShaderKind::Library => Owned::new(library::Library::new(&reflection)),
         _ => Owned::new(shader::Shader::new(reflection)),
-    };
-    object.get().query(interface)
+    })
 }
 
 /// The `Version` of a shader's or a function's description.

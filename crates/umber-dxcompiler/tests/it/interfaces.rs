@@ -57,6 +57,19 @@ fn a_result_has_each_output_that_applies() {
 }
 
 #[test]
+fn messages_stay_in_the_result_when_a_file_is_named_for_them() {
+    let truncating = "float2 main(float4 a : A) : SV_Target { return a; }";
+    for (source, status, word) in [(truncating, OK, "warning"), ("wrong", FAIL, "error")] {
+        let result = compiler().compile(source, "-T ps_6_0 -Fe log.txt");
+        assert_eq!(
+            (result.status(), call!(result.0, 10() -> u32)),
+            (status, OBJECT)
+        );
+        assert!(result.errors().contains(word), "{}", result.errors());
+    }
+}
+
+#[test]
 fn a_source_means_the_same_in_each_code_page() {
     let compiler = compiler();
     let text = format!("// é\r\n{PIXEL}");
@@ -75,6 +88,7 @@ fn a_source_means_the_same_in_each_code_page() {
     assert_eq!(compile(&utf16(&format!("\u{feff}{text}")), 0), expected);
     assert_eq!(compile(&utf16(&format!("{text}\0")), 1200), expected);
     assert_eq!(compile(&utf32, 12000), expected);
+    assert_eq!(compile(&[b"\xff\xfe\0\0", &*utf32].concat(), 0), expected);
 }
 
 #[test]
@@ -186,6 +200,36 @@ fn a_handler_needs_only_load_source_and_each_edit_is_seen() {
         assert_eq!(result.made(OBJECT), direct.made(OBJECT));
         assert_eq!(recorder.found.take(), [header.to_str().unwrap()]);
     }
+}
+
+/// It fails, but leaves a reference that it has not counted.
+extern "system" fn fail_untidily(
+    this: &Recorder,
+    _: *const WideChar,
+    out: *mut Option<Object>,
+) -> u32 {
+    // SAFETY: the library gives room for a pointer.
+    unsafe { out.write(Some(Object(this.default.0))) };
+    FAIL
+}
+
+#[test]
+fn what_a_failing_handler_leaves_behind_is_not_released() {
+    let recorder = Recorder {
+        methods: &[None, None, None, Some(fail_untidily)],
+        default: utils(),
+        found: RefCell::default(),
+    };
+    let second = recorder.default.query(UNKNOWN).unwrap();
+    let (source, handler) = (buffer(b"#include \"a.h\"", 0), (&raw const recorder).cast());
+    assert_eq!(
+        compiler()
+            .compile_with(&source, "-T ps_6_0", handler)
+            .status(),
+        FAIL
+    );
+    assert_eq!(call!(second.0, 1() -> u32), 3);
+    call!(second.0, 2() -> u32);
 }
 
 #[test]

@@ -10,6 +10,7 @@ fn compilations() -> usize {
 #[test]
 fn threads_share_a_compiler() {
     const THREADS: usize = 4;
+    const SMALL_STACK: usize = 256 << 10;
     let folder = tempfile::tempdir().unwrap();
     std::fs::write(folder.path().join("c.h"), "cbuffer C { float4 tint; };").unwrap();
     let source = b"#include \"c.h\"\nfloat4 main() : SV_Target { return VALUE; }";
@@ -33,7 +34,9 @@ fn threads_share_a_compiler() {
     };
     std::thread::scope(|threads| {
         for first in 0..THREADS {
-            threads.spawn(move || (first..compilations()).step_by(THREADS).for_each(one));
+            let work = move || (first..compilations()).step_by(THREADS).for_each(one);
+            let thread = std::thread::Builder::new().stack_size(SMALL_STACK);
+            thread.spawn_scoped(threads, work).unwrap();
         }
     });
 }

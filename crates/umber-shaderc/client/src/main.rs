@@ -18,6 +18,7 @@ void main() { color = textureOffset(clouds, vec2(haze), ivec2(SHIFT)) * tint(); 
 
 fn options() -> CompileOptions<'static> {
     let mut options = CompileOptions::new().unwrap();
+    options.add_macro_definition("SHIFT", Some("replaced"));
     options.add_macro_definition("SHIFT", Some("2"));
     options.set_auto_bind_uniforms(true);
     options.set_include_callback(|name, kind, includer, depth| {
@@ -187,9 +188,37 @@ fn assemble() {
         constant("OpTypeInt 16 0", "65536"),
         Err(Error::InvalidAssembly(message.into()))
     );
+    let endless = format!(
+        "%c = OpSpecConstantOp %t{}",
+        " SpecConstantOp".repeat(100_000)
+    );
+    let message = "error: line 1: `SpecConstantOp` can't be specialized\n";
+    assert_eq!(
+        compiler.assemble(&endless, None).err(),
+        Some(Error::InvalidAssembly(message.into()))
+    );
 }
 
-/// Compiles on four threads, and has every fourth compilation fail.
+/// Compiles as an engine does that flushes subnormal floats and rounds towards zero.
+#[cfg(target_arch = "x86_64")]
+fn flush() {
+    let source = "#version 450\nlayout(location = 0) out vec2 v;
+                  void main() { v = vec2(1e-30 * 1e-10, 1.0 / 3.0); }";
+    let compiler = Compiler::new().unwrap();
+    let (flushing, usual, mut after) = (0xffc0u32, 0x1f80u32, 0u32);
+    // SAFETY: this program computes with no floats while the mode is changed.
+    let compiled = unsafe {
+        std::arch::asm!("ldmxcsr [{}]", in(reg) &flushing);
+        let compiled = compiler.compile_into_spirv(source, ShaderKind::Vertex, "a", "main", None);
+        std::arch::asm!("stmxcsr [{}]", "ldmxcsr [{}]", in(reg) &raw mut after, in(reg) &usual);
+        compiled.unwrap()
+    };
+    for value in [1e-30f32 * 1e-10, 1.0 / 3.0] {
+        assert!(compiled.as_binary().contains(&value.to_bits()), "{value:e}");
+    }
+    assert_eq!(after, flushing);
+}
+
 /// The `shaderc` crate never releases the result of a failure, so this calls the library itself.
 fn fail_and_release() {
     type Handle = *mut c_void;
@@ -228,6 +257,7 @@ fn fail_and_release() {
     }
 }
 
+/// Compiles on four threads, and has every fourth compilation fail.
 fn repeat(count: usize) {
     let expected = module(&options());
     std::thread::scope(|threads| {
@@ -250,6 +280,8 @@ fn main() {
         "compile" => compile(&arguments[1]),
         "errors" => errors(),
         "assemble" => assemble(),
+        #[cfg(target_arch = "x86_64")]
+        "flush" => flush(),
         "repeat" => repeat(arguments[1].parse().unwrap()),
         other => panic!("there is nothing called {other}"),
     }

@@ -200,7 +200,9 @@ impl<'a> Assembler<'a> {
                 .read(text, &mut self.words)?,
             LiteralExtInstInteger => return self.extended(text, start),
             LiteralSpecConstantOpInteger => {
-                let grammar = self.grammar.get(text).filter(|it| it.operands.len() > 2);
+                let grammar = self.grammar.get(text);
+                let grammar =
+                    grammar.filter(|it| it.operands.len() > 2 && it.opcode != Op::SpecConstantOp);
                 let grammar = *grammar.ok_or_else(|| format!("`{text}` can't be specialized"))?;
                 self.words.push(grammar.opcode as u32);
                 return self.operands(&grammar.operands[2..], start, 0);

@@ -27,7 +27,9 @@ static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
 
 #[track_caller]
 fn succeed(command: &mut Command) {
-    if let Err(complaint) = output_of(command.env("LD_LIBRARY_PATH", &*LIBRARY_FOLDER)) {
+    // It names the folder of another build.
+    let folder = std::env::var_os("UMBER_LIBRARIES").unwrap_or(LIBRARY_FOLDER.clone().into());
+    if let Err(complaint) = output_of(command.env("LD_LIBRARY_PATH", folder)) {
         panic!("{complaint}");
     }
 }
@@ -47,6 +49,12 @@ fn errors_and_warnings_have_their_places_and_counts() {
 #[test]
 fn assembly_becomes_words() {
     succeed(Command::new(&*CLIENT).arg("assemble"));
+}
+
+#[test]
+#[cfg(target_arch = "x86_64")]
+fn a_thread_that_flushes_subnormals_gets_the_same_code() {
+    succeed(Command::new(&*CLIENT).arg("flush"));
 }
 
 /// `UMBER_COMPILATIONS` sets how many compilations it takes.
