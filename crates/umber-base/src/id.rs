@@ -212,11 +212,25 @@ impl<T> Pool<T> {
         T: Copy,
     {
         let start = self.items.len() as u32;
-        self.items.extend_from_slice(items);
+        // Most lists are empty, or too short to be worth a call of `memcpy`.
+        if !items.is_empty() {
+            self.append(items);
+        }
         List {
             start,
             len: items.len() as u32,
             item: PhantomData,
+        }
+    }
+
+    fn append(&mut self, items: &[T])
+    where
+        T: Copy,
+    {
+        match *items {
+            [a] => self.items.push(a),
+            [a, b] => self.items.extend([a, b]),
+            _ => self.items.extend_from_slice(items),
         }
     }
 }

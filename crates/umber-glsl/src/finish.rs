@@ -1,7 +1,7 @@
 //! What can be done only once all is read: implicit sizes, the call graph, and the entry point.
 
 use rustc_hash::FxHashMap;
-use umber_base::{Id, Span};
+use umber_base::{Id, Span, sort_by_key};
 use umber_hir::{ExprId, ExprKind, LocalId};
 use umber_types::{Contains, EntryPoint, FunctionId, GlobalFlags, GlobalId, Type, TypeId};
 
@@ -299,7 +299,7 @@ impl Checker<'_> {
         {
             return Ok(());
         }
-        blocks.sort();
+        sort_by_key(&mut blocks, |&it| it);
         let reaches = self.reaches();
         for block in blocks {
             let mut members = self.types.members(block).to_vec();

@@ -478,11 +478,14 @@ fn entry(text: &str) -> Option<Entry> {
 impl Checker<'_> {
     #[inline]
     pub fn word(&mut self, name: Name) -> Word {
-        self.words.get(name).unwrap_or_else(|| {
-            let word = self.classify(name);
-            self.words.set(name, Some(word));
-            word
-        })
+        self.words.get(name).unwrap_or_else(|| self.meet(name))
+    }
+
+    #[inline(never)]
+    fn meet(&mut self, name: Name) -> Word {
+        let word = self.classify(name);
+        self.words.set(name, Some(word));
+        word
     }
 
     fn classify(&mut self, name: Name) -> Word {

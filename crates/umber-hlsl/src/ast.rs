@@ -40,6 +40,16 @@ pub struct Path {
     pub last: Segment,
 }
 
+impl From<Ident> for Path {
+    #[inline]
+    fn from(ident: Ident) -> Self {
+        Self {
+            last: Segment { ident, args: None },
+            ..Self::default()
+        }
+    }
+}
+
 impl Path {
     pub fn is_qualified(&self) -> bool {
         self.from_root || !self.qualifier.is_empty()

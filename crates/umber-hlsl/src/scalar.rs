@@ -281,6 +281,19 @@ pub fn numeric_name(text: &str) -> Option<(Scalar, Shape)> {
         [.., lanes @ b'1'..=b'4'] => (text.len() - 1, Shape::Vector(lanes - b'0')),
         _ => (text.len(), Shape::Scalar),
     };
+    // Each name of a source is asked about, and this turns nearly all away.
+    const LENGTHS_BY_FIRST_BYTE: [u16; 256] = {
+        let (mut lengths, mut row) = ([0; _], 0);
+        while row < SCALAR_NAMES.len() {
+            let name = SCALAR_NAMES[row].0.as_bytes();
+            lengths[name[0] as usize] |= 1 << name.len();
+            row += 1;
+        }
+        lengths
+    };
+    if stem > 15 || LENGTHS_BY_FIRST_BYTE[usize::from(*text.as_bytes().first()?)] >> stem & 1 == 0 {
+        return None;
+    }
     let found = SCALAR_NAMES.iter().find(|(name, _)| *name == &text[..stem]);
     found.map(|&(_, scalar)| (scalar, shape))
 }

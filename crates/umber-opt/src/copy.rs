@@ -20,7 +20,8 @@ use crate::demand::LaneMask;
 /// Constructs and inlined calls inside one another. SPIR-V allows 1,023.
 const NESTING: usize = 1000;
 
-pub trait Pass: Sized {
+/// It is called through its table of methods, so that all passes share one copier's code.
+pub trait Pass {
     /// Emits something else for an instruction and gives its result, or gives `None` to have it
     /// copied. It doesn't see markers, parameters and exits.
     fn rewrite(&mut self, copy: &mut Copier, id: InstId) -> Option<Value>;
@@ -80,7 +81,7 @@ pub fn run_pass(
     function: &mut Function,
     interface: &Interface,
     cx: &mut Context,
-    pass: &mut impl Pass,
+    pass: &mut dyn Pass,
 ) {
     *function = Copier::new(function, interface, cx).run(pass);
 }
@@ -141,7 +142,7 @@ impl<'a> Copier<'a> {
         }
     }
 
-    pub(crate) fn run(mut self, pass: &mut impl Pass) -> Function {
+    pub(crate) fn run(mut self, pass: &mut dyn Pass) -> Function {
         let source = self.source;
         for id in source.parameters(InstId(0)) {
             let parameter = self.parameter(source[id].ty);
@@ -206,7 +207,7 @@ impl<'a> Copier<'a> {
     /// Copies `callee`'s body in place of a call, and gives its result.
     pub(crate) fn inline(
         &mut self,
-        pass: &mut impl Pass,
+        pass: &mut dyn Pass,
         callee: &'a Function,
         arguments: &[Value],
     ) -> Value {
@@ -225,7 +226,7 @@ impl<'a> Copier<'a> {
     }
 
     /// Copies from `id` to the end of its region, and gives the result if that returns.
-    fn region(&mut self, pass: &mut impl Pass, id: InstId) -> Option<Value> {
+    fn region(&mut self, pass: &mut dyn Pass, id: InstId) -> Option<Value> {
         if !self.is_reachable() || !self.is_within_limits() {
             return None;
         }
@@ -235,7 +236,7 @@ impl<'a> Copier<'a> {
         result
     }
 
-    fn instructions(&mut self, pass: &mut impl Pass, mut id: InstId) -> Option<Value> {
+    fn instructions(&mut self, pass: &mut dyn Pass, mut id: InstId) -> Option<Value> {
         let source = self.source;
         while self.is_reachable() {
             let inst = &source[id];
@@ -306,7 +307,7 @@ impl<'a> Copier<'a> {
         self.builder.exit(target.construct);
     }
 
-    fn declare_parameters(&mut self, pass: &impl Pass, marker: InstId) -> SmallVec<[Carried; 4]> {
+    fn declare_parameters(&mut self, pass: &dyn Pass, marker: InstId) -> SmallVec<[Carried; 4]> {
         let source = self.source;
         let declare = |id| {
             Carried::declare(
@@ -326,7 +327,7 @@ impl<'a> Copier<'a> {
         }
     }
 
-    fn copy_construct(&mut self, pass: &mut impl Pass, opener: InstId) {
+    fn copy_construct(&mut self, pass: &mut dyn Pass, opener: InstId) {
         let (inst, end) = (self.source[opener], self.source.end_of(opener));
         let results = self.declare_parameters(pass, end);
         let mut selector = if matches!(inst.op, Op::If | Op::Switch) {
@@ -367,7 +368,7 @@ impl<'a> Copier<'a> {
         self.define_parameters(end, &target.results);
     }
 
-    fn copy_cases(&mut self, pass: &mut impl Pass, opener: InstId) {
+    fn copy_cases(&mut self, pass: &mut dyn Pass, opener: InstId) {
         let source = self.source;
         let mut marker = source.link(opener);
         while source[marker].op == Op::Case {
@@ -381,7 +382,7 @@ impl<'a> Copier<'a> {
 
     /// Inside a scope that stands for the loop, copies the rounds that are unrolled, and then the
     /// loop itself if control still gets there.
-    fn copy_loop(&mut self, pass: &mut impl Pass, opener: InstId, end: InstId) {
+    fn copy_loop(&mut self, pass: &mut dyn Pass, opener: InstId, end: InstId) {
         let source = self.source;
         let repeat = Some(end.previous()).filter(|&last| source[last].op == Op::Repeat);
         let mut values = self.operands(opener);
@@ -405,7 +406,7 @@ impl<'a> Copier<'a> {
 
     fn copy_rolled(
         &mut self,
-        pass: &mut impl Pass,
+        pass: &mut dyn Pass,
         opener: InstId,
         repeat: InstId,
         initial: &[Value],

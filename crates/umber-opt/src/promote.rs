@@ -8,7 +8,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umber_base::{IdVec, Name, define_id};
+use umber_base::{IdVec, Name, define_id, sort_by_key};
 use umber_ir::{Fact, Function, InstId, Value, Variable, Watched};
 use umber_types::{Contains, GlobalId, Interface, LaneList, Op, Role, Type, TypeId, Types};
 
@@ -403,7 +403,7 @@ impl Pass for Promote {
                 self.collect_variables(home, carried);
             }
         }
-        carried.sort_unstable();
+        sort_by_key(carried, |&it| it);
         carried.dedup();
     }
 }

@@ -51,6 +51,7 @@ impl Preprocessor<'_> {
     fn go_past(&mut self, index: usize) -> Directive {
         let directive = self.file().directives[index];
         self.seek(directive.end as usize, index + 1);
+        self.cursor.blank_to = directive.blank_to as usize;
         if self.options.glsl.is_some()
             && matches!(directive.kind, DirectiveKind::Else | DirectiveKind::Endif)
         {
@@ -65,7 +66,7 @@ impl Preprocessor<'_> {
         let next = file.directives.get(next_directive);
         let end = next.map_or(file.source.text().len(), |next| next.hash as usize);
         self.cursor.text = if self.output.truncated { end } else { offset }..end;
-        self.cursor.next_directive = next_directive;
+        (self.cursor.blank_to, self.cursor.next_directive) = (0, next_directive);
     }
 
     fn choose_branch(&mut self, mut directive: Directive) {

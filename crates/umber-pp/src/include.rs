@@ -177,11 +177,13 @@ impl Preprocessor<'_> {
             self.expected_tokens += file.source.text().len() / 6;
             let tokens = &mut self.output.tokens;
             tokens.reserve(self.expected_tokens.saturating_sub(tokens.len()));
+            self.names.expect(100 + self.expected_tokens / 24);
         }
         let cursor = Cursor {
             file: id,
             base,
             text: 0..0,
+            blank_to: 0,
             next_directive: 0,
         };
         let outer = std::mem::replace(&mut self.cursor, cursor);

@@ -29,6 +29,36 @@ pub(crate) fn is_word_byte(byte: u8) -> bool {
     WORD_BYTES[byte as usize]
 }
 
+/// The kinds of token that their first byte decides, and otherwise [`TokenKind::Unknown`].
+const KINDS_BY_FIRST_BYTE: [TokenKind; 256] = {
+    use TokenKind::*;
+    let mut table = [Unknown; 256];
+    let mut byte = 0u8;
+    while byte < 128 {
+        table[byte as usize] = match byte {
+            b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => Identifier,
+            b'(' => LParen,
+            b')' => RParen,
+            b'[' => LBracket,
+            b']' => RBracket,
+            b'{' => LBrace,
+            b'}' => RBrace,
+            b',' => Comma,
+            b';' => Semicolon,
+            b'?' => Question,
+            b'~' => Tilde,
+            _ => Unknown,
+        };
+        byte += 1;
+    }
+    table
+};
+
+#[inline(always)]
+pub(crate) fn is_space(byte: u8) -> bool {
+    matches!(byte, b' ' | b'\t'..=0x0C)
+}
+
 #[inline]
 fn is_blank(byte: u8) -> bool {
     matches!(byte, b' ' | b'\t' | 0x0B | 0x0C)
@@ -62,6 +92,14 @@ impl<'a> Lexer<'a> {
     pub fn next(&mut self, names: &mut Names) -> Token {
         let bytes = self.text.as_bytes();
         let (start, spaced) = skip_space(bytes, self.at);
+        let first = KINDS_BY_FIRST_BYTE[usize::from(byte_at(bytes, start))];
+        if !matches!(first, TokenKind::Identifier | TokenKind::Unknown) {
+            self.at = start + 1;
+            return Token {
+                flags: u8::from(spaced),
+                ..Token::new(first, Name::EMPTY, Span(self.base.0 + start as u32))
+            };
+        }
         let (mut kind, mut end) = token_at(self.text, start);
         let mut flags = u8::from(spaced);
         let name = if may_hold_splice(kind, bytes, end) {
@@ -72,7 +110,7 @@ impl<'a> Lexer<'a> {
             }
             spelled(kind, &spelling, names)
         } else if is_spelled(kind) {
-            names.intern(&self.text[start..end])
+            names.intern_part(self.text, start..end)
         } else {
             Name::EMPTY
         };
@@ -182,8 +220,10 @@ pub(crate) fn skip_splices(bytes: &[u8], mut at: usize) -> usize {
 pub(crate) fn skip_space(bytes: &[u8], mut at: usize) -> (usize, bool) {
     let mut spaced = false;
     loop {
+        while is_space(byte_at(bytes, at)) {
+            (at, spaced) = (at + 1, true);
+        }
         match byte_at(bytes, at) {
-            b' ' | b'\t'..=0x0C => at += 1,
             b'/' => match comment_end(bytes, at) {
                 Some(end) => at = end.min(bytes.len()),
                 None => return (at, spaced),
@@ -229,6 +269,7 @@ pub(crate) fn comment_end(bytes: &[u8], slash: usize) -> Option<usize> {
 
 /// A backslash after a byte that was not UTF-8 is the second half of a Shift-JIS, GBK or Big5
 /// character, and must not comment out the next line.
+#[inline]
 fn continues_comment(line: &[u8]) -> bool {
     match without_trailing_blanks(line) {
         [before @ .., b'\\'] => !before.ends_with("\u{FFFD}".as_bytes()),
@@ -264,6 +305,11 @@ pub(crate) fn token_at(text: &str, start: usize) -> (TokenKind, usize) {
     let Some(&first) = bytes.get(start) else {
         return (End, start);
     };
+    match KINDS_BY_FIRST_BYTE[usize::from(first)] {
+        Unknown => {}
+        Identifier => return (Identifier, word_end(text, start + 1)),
+        kind => return (kind, start + 1),
+    }
     let next = |n| byte_at(bytes, start + n);
     let or_assign = |plain, assign| match next(1) {
         b'=' => (assign, 2),
@@ -274,21 +320,10 @@ pub(crate) fn token_at(text: &str, start: usize) -> (TokenKind, usize) {
         _ => or_assign(plain, assign),
     };
     let (kind, len) = match first {
-        b'a'..=b'z' | b'A'..=b'Z' | b'_' | b'$' => return (Identifier, word_end(text, start + 1)),
         b'0'..=b'9' => return (Number, number_end(bytes, start)),
         b'.' if next(1).is_ascii_digit() => return (Number, number_end(bytes, start)),
         b'.' if next(1) == b'.' && next(2) == b'.' => (Ellipsis, 3),
         b'.' => (Dot, 1),
-        b'(' => (LParen, 1),
-        b')' => (RParen, 1),
-        b'[' => (LBracket, 1),
-        b']' => (RBracket, 1),
-        b'{' => (LBrace, 1),
-        b'}' => (RBrace, 1),
-        b',' => (Comma, 1),
-        b';' => (Semicolon, 1),
-        b'?' => (Question, 1),
-        b'~' => (Tilde, 1),
         b':' if next(1) == b':' => (ColonColon, 2),
         b':' => (Colon, 1),
         b'#' if next(1) == b'#' => (HashHash, 2),
@@ -330,13 +365,38 @@ fn rare_token_at(text: &str, start: usize) -> (TokenKind, usize) {
 #[inline(always)]
 fn word_end(text: &str, mut at: usize) -> usize {
     let bytes = text.as_bytes();
-    while at < bytes.len() && is_word_byte(bytes[at]) {
+    while let Some(&chunk) = bytes[at..].first_chunk() {
+        let len = plain_word_len(chunk);
+        at += len;
+        if len < chunk.len() {
+            break;
+        }
+    }
+    // Only a `$` or the end of the text leaves anything for this.
+    while is_word_byte(byte_at(bytes, at)) {
         at += 1;
     }
     if byte_at(bytes, at).is_ascii() {
         return at;
     }
     unicode_word_end(text, at)
+}
+
+/// How many leading bytes are ASCII letters, digits or `_`. All are tested at once, since a branch
+/// for each would be mispredicted once in every word.
+#[inline(always)]
+fn plain_word_len(chunk: [u8; 8]) -> usize {
+    const EACH: u64 = u64::MAX / 0xFF;
+    const TOP: u64 = 0x80 * EACH;
+    let bytes = u64::from_le_bytes(chunk);
+    // Adding carries into the top bit of each byte that has reached a bound.
+    let within = |low: u64, first: u8, last: u8| {
+        (low + u64::from(0x80 - first) * EACH) & !(low + u64::from(0x7F - last) * EACH)
+    };
+    let low = bytes & !TOP;
+    let letters = within(low | (0x20 * EACH), b'a', b'z');
+    let plain = (letters | within(low, b'0', b'9') | within(low, b'_', b'_')) & !bytes;
+    (!plain & TOP).trailing_zeros() as usize / 8
 }
 
 #[cold]
@@ -351,8 +411,10 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
     let mut has_point = bytes[start] == b'.';
     let mut at = start + 1;
     loop {
+        while is_word_byte(byte_at(bytes, at)) {
+            at += 1;
+        }
         match byte_at(bytes, at) {
-            byte if is_word_byte(byte) => {}
             b'.' if has_point || matches!(byte_at(bytes, at + 1), b'x' | b'r') => return at,
             b'.' => has_point = true,
             b'+' | b'-' if bytes[at - 1] | 0x20 == exponent => {}
@@ -360,5 +422,20 @@ fn number_end(bytes: &[u8], start: usize) -> usize {
             _ => return at,
         }
         at += 1;
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_byte_ends_a_word_as_it_does_alone() {
+        for (at, byte) in (0..8).flat_map(|at| (0..=255u8).map(move |byte| (at, byte))) {
+            let mut chunk = *b"aZ_09zA_";
+            chunk[at] = byte;
+            let goes_on = byte.is_ascii_alphanumeric() || byte == b'_';
+            assert_eq!(plain_word_len(chunk), if goes_on { 8 } else { at });
+        }
     }
 }

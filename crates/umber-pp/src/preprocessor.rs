@@ -23,12 +23,20 @@ pub(crate) struct Cursor {
     pub base: Span,
     /// What is left of the text before the next directive.
     pub text: Range<usize>,
+    /// No token of that text starts before this.
+    pub blank_to: usize,
     pub next_directive: usize,
 }
 
 impl Cursor {
     pub fn span(&self, offset: usize) -> Span {
         Span(self.base.0 + offset as u32)
+    }
+
+    #[inline]
+    fn lexer<'a>(&self, sources: &'a Sources) -> Lexer<'a> {
+        let stretch = self.text.start.max(self.blank_to)..self.text.end;
+        Lexer::new(sources.file(self.file).text(), stretch, self.base)
     }
 }
 
@@ -99,6 +107,7 @@ impl<'a> Preprocessor<'a> {
                 file: FileId(0),
                 base: Span::NONE,
                 text: 0..0,
+                blank_to: 0,
                 next_directive: 0,
             },
             open_files: Vec::new(),
@@ -159,18 +168,19 @@ impl<'a> Preprocessor<'a> {
     }
 
     /// The hottest loop: from the file to the output, up to a token that needs more.
+    #[inline(never)]
     fn copy_plain_tokens(&mut self) {
-        let text = self.sources.file(self.cursor.file).text();
-        let mut lexer = Lexer::new(text, self.cursor.text.clone(), self.cursor.base);
+        let mut lexer = self.cursor.lexer(self.sources);
+        let (names, output) = (&mut *self.names, &mut self.output.tokens);
         loop {
-            let token = lexer.next(self.names);
+            let token = lexer.next(names);
             match token.kind {
                 TokenKind::End => break,
                 TokenKind::Identifier if self.macros.find(token.name).is_none() => {}
                 TokenKind::Identifier | TokenKind::Unknown => break self.pending.push(token),
                 _ => {}
             }
-            self.output.tokens.push(token);
+            output.push(token);
         }
         self.cursor.text.start = lexer.at;
     }
@@ -193,8 +203,7 @@ impl<'a> Preprocessor<'a> {
         if let Some(token) = self.pending.pop() {
             return Some(token);
         }
-        let text = self.sources.file(self.cursor.file).text();
-        let mut lexer = Lexer::new(text, self.cursor.text.clone(), self.cursor.base);
+        let mut lexer = self.cursor.lexer(self.sources);
         let token = lexer.next_token(self.names);
         self.cursor.text.start = lexer.at;
         (token.kind != TokenKind::End).then_some(token)

@@ -8,7 +8,7 @@ use std::sync::{Arc, OnceLock};
 use memchr::{memchr, memchr3};
 use umber_base::SourceFile;
 
-use crate::lexer::{self, is_word_byte, without_trailing_blanks};
+use crate::lexer::{self, is_space, is_word_byte, without_trailing_blanks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(crate) enum DirectiveKind {
@@ -59,6 +59,8 @@ pub(crate) struct Directive {
     pub operands: u32,
     /// The line feed that ends it.
     pub end: u32,
+    /// White space up to which no token follows it, so that comments are not read twice.
+    pub blank_to: u32,
     /// If it starts a branch, the index of the directive that ends the branch.
     pub branch_end: u32,
 }
@@ -118,14 +120,30 @@ fn find_directives(text: &str, directives: &mut Vec<Directive>) -> Result<(), Fa
     let mut at = 0;
     // Whether the line holds nothing but blanks and comments up to `at`.
     let mut line_is_blank = true;
+    // Whether nothing but those has come since a directive.
+    let mut follows_directive = false;
     // Apostrophes are rare enough to have a search of their own.
     let mut apostrophe = find(b'\'', 0);
     loop {
-        if apostrophe < at {
-            apostrophe = find(b'\'', at);
+        // Comments and directives come in runs, and a search is slow to start.
+        let mut next = at;
+        while bytes.get(next).is_some_and(|&byte| is_space(byte)) {
+            next += 1;
         }
-        let found = memchr3(b'#', b'/', b'"', &bytes[at..apostrophe]);
-        let next = found.map_or(apostrophe, |n| at + n);
+        if let [.., latest] = &mut directives[..]
+            && follows_directive
+            && next > at
+        {
+            latest.blank_to = next as u32 - 1;
+        }
+        if !matches!(bytes.get(next), Some(b'#' | b'/')) {
+            follows_directive = false;
+            if apostrophe < next {
+                apostrophe = find(b'\'', next);
+            }
+            let found = memchr3(b'#', b'/', b'"', &bytes[next..apostrophe]);
+            next = found.map_or(apostrophe, |n| next + n);
+        }
         let Some(&byte) = bytes.get(next) else {
             return Ok(());
         };
@@ -133,11 +151,12 @@ fn find_directives(text: &str, directives: &mut Vec<Directive>) -> Result<(), Fa
         if byte == b'#' && line_is_blank {
             let directive = read_directive(text, next)?;
             directives.push(directive);
-            at = directive.end as usize;
+            (at, follows_directive) = (directive.end as usize, true);
         } else {
             let is_comment;
             (at, is_comment) = step_over(bytes, next)?;
             line_is_blank &= is_comment;
+            follows_directive &= is_comment;
         }
     }
 }
@@ -172,6 +191,21 @@ fn step_over(bytes: &[u8], at: usize) -> Result<(usize, bool), Fault> {
     }
 }
 
+/// Whether it has no bearing on where a directive ends.
+#[inline(always)]
+fn is_inert(byte: u8) -> bool {
+    const INERT: [bool; 256] = {
+        let mut table = [true; 256];
+        let (others, mut at) = (b"\n\\/\"'", 0);
+        while at < others.len() {
+            table[others[at] as usize] = false;
+            at += 1;
+        }
+        table
+    };
+    INERT[usize::from(byte)]
+}
+
 fn read_directive(text: &str, hash: usize) -> Result<Directive, Fault> {
     let bytes = text.as_bytes();
     let mut end = hash + 1;
@@ -182,6 +216,7 @@ fn read_directive(text: &str, hash: usize) -> Result<Directive, Fault> {
             b'/' | b'"' | b'\'' => step_over(bytes, end)?.0,
             _ => end + 1,
         };
+        end += bytes[end..].iter().take_while(|&&b| is_inert(b)).count();
     }
     let word_start = lexer::skip_space(&bytes[..end], hash + 1).0;
     let (word, word_end) = lexer::spelling_at(&text[..end], word_start);
@@ -192,6 +227,7 @@ fn read_directive(text: &str, hash: usize) -> Result<Directive, Fault> {
         hash: hash as u32,
         operands: if is_known { word_end } else { hash + 1 } as u32,
         end: end as u32,
+        blank_to: end as u32,
         branch_end: 0,
     })
 }

@@ -76,6 +76,8 @@ pub(crate) struct Constants {
     bytes: Pool<u8>,
     parts: Pool<ConstId>,
     table: HashTable<ConstId>,
+    /// Nearly all that are looked for, so they have a table that needs no other to compare them.
+    scalars: HashTable<(u64, TypeId, ConstId)>,
 }
 
 impl Default for Constants {
@@ -84,17 +86,18 @@ impl Default for Constants {
             entries: Vec::with_capacity(128).into(),
             bytes: Pool::default(),
             parts: Pool::default(),
-            table: HashTable::with_capacity(128),
+            table: HashTable::with_capacity(48),
+            scalars: HashTable::with_capacity(96),
         };
-        this.intern(TypeId::BOOL, Const::Scalar(0));
-        this.intern(TypeId::BOOL, Const::Scalar(1));
+        this.scalar(TypeId::BOOL, 0);
+        this.scalar(TypeId::BOOL, 1);
         this.intern(TypeId::VOID, Const::Undefined);
         this
     }
 }
 
 impl Constants {
-    #[inline]
+    #[inline(always)]
     fn get(&self, id: ConstId) -> Const<'_> {
         match self.entries[id].stored {
             Stored::Plain(plain) => plain,
@@ -106,6 +109,23 @@ impl Constants {
                 operands: &self.parts[operands],
             },
         }
+    }
+
+    fn scalar(&mut self, ty: TypeId, bits: u64) -> ConstId {
+        // The low bits of most floats are zero.
+        let hash = |bits: u64, ty: TypeId| FxBuildHasher.hash_one((bits ^ bits >> 32, ty));
+        let is_it = |it: &(u64, TypeId, ConstId)| (it.0, it.1) == (bits, ty);
+        if let Some(&(.., id)) = self.scalars.find(hash(bits, ty), is_it) {
+            return id;
+        }
+        let id = self.entries.push(Entry {
+            ty,
+            hash: 0,
+            is_symbolic: false,
+            stored: Stored::Plain(Const::Scalar(bits)),
+        });
+        (self.scalars).insert_unique(hash(bits, ty), (bits, ty, id), |it| hash(it.0, it.1));
+        id
     }
 
     fn intern(&mut self, ty: TypeId, form: Const) -> ConstId {
@@ -122,7 +142,7 @@ impl Constants {
         };
         let stored = match form {
             Const::Undefined => Stored::Plain(Const::Undefined),
-            Const::Scalar(bits) => Stored::Plain(Const::Scalar(bits)),
+            Const::Scalar(bits) => return self.scalar(ty, bits),
             Const::Zero => Stored::Plain(Const::Zero),
             Const::Splat(part) => Stored::Plain(Const::Splat(part)),
             Const::Specialization { id, name, default } => {
@@ -164,8 +184,7 @@ fn read_bits(bytes: &[u8]) -> u64 {
 /// Making constants.
 impl Types {
     pub fn scalar(&mut self, scalar: Scalar, bits: u64) -> ConstId {
-        self.constants
-            .intern(TypeId::of(scalar, 1), Const::Scalar(bits & scalar.mask()))
+        (self.constants).scalar(TypeId::of(scalar, 1), bits & scalar.mask())
     }
 
     pub fn u32(&mut self, value: u32) -> ConstId {
@@ -217,19 +236,24 @@ impl Types {
 
     /// A scalar or a vector.
     pub fn from_lanes(&mut self, scalar: Scalar, lanes: &[u64]) -> ConstId {
-        let bytes = |bits: &u64| {
-            (bits & scalar.mask())
-                .to_le_bytes()
-                .into_iter()
-                .take(packed_width(scalar))
-        };
-        let packed: Bytes = lanes.iter().flat_map(bytes).collect();
-        self.unpack(TypeId::of(scalar, lanes.len() as u8), &packed)
+        let ty = TypeId::of(scalar, lanes.len() as u8);
+        if lanes.iter().all(|it| (it ^ lanes[0]) & scalar.mask() == 0) {
+            return self.filled(ty, lanes[0]);
+        }
+        // Each lane's spare bytes are overwritten by the next.
+        let (mut packed, width) = ([0; size_of::<Lanes>()], packed_width(scalar));
+        for (index, bits) in lanes.iter().enumerate() {
+            packed[index * width..][..8].copy_from_slice(&(bits & scalar.mask()).to_le_bytes());
+        }
+        (self.constants).intern(ty, Const::Packed(&packed[..lanes.len() * width]))
     }
 
     /// The composite of type `ty` with one constant for each part.
     pub fn composite(&mut self, ty: TypeId, parts: &[ConstId]) -> ConstId {
         debug_assert_eq!(self.part_count(ty), Some(parts.len() as u32));
+        if let Some((scalar, lanes)) = self.known_lanes(ty, parts) {
+            return self.from_lanes(scalar, &lanes[..parts.len()]);
+        }
         if parts.iter().all(|&part| self.is_zero(part)) {
             return self.zero(ty);
         }
@@ -249,6 +273,15 @@ impl Types {
             return self.constants.intern(ty, Const::Packed(&bytes));
         }
         self.constants.intern(ty, Const::Aggregate(parts))
+    }
+
+    /// For a vector of known numbers, the commonest composite.
+    fn known_lanes(&self, ty: TypeId, parts: &[ConstId]) -> Option<(Scalar, Lanes)> {
+        let (scalar, mut lanes) = (ty.scalar()?, [0; 4]);
+        for (lane, &part) in lanes.iter_mut().zip(parts) {
+            *lane = self.as_bits(part)?;
+        }
+        Some((scalar, lanes))
     }
 
     pub fn specialization(&mut self, id: u32, name: Name, default: ConstId) -> ConstId {
@@ -292,7 +325,7 @@ impl Types {
 
     fn unpack(&mut self, ty: TypeId, bytes: &[u8]) -> ConstId {
         let Some(count) = self.part_count(ty) else {
-            return self.constants.intern(ty, Const::Scalar(read_bits(bytes)));
+            return self.constants.scalar(ty, read_bits(bytes));
         };
         let first = &bytes[..bytes.len() / count as usize];
         if bytes.chunks(first.len()).all(|part| part == first) {
@@ -321,14 +354,17 @@ impl Types {
     }
 
     /// Whether it depends on specialization.
+    #[inline]
     pub fn is_symbolic(&self, id: ConstId) -> bool {
         self.constants.entries[id].is_symbolic
     }
 
+    #[inline]
     pub fn is_zero(&self, id: ConstId) -> bool {
         matches!(self.constant(id), Const::Zero | Const::Scalar(0))
     }
 
+    #[inline]
     pub fn is_undefined(&self, id: ConstId) -> bool {
         matches!(self.constant(id), Const::Undefined)
     }

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use umber_base::Reported;
+use umber_base::{Reported, sort_by_key};
 use umber_container::{Container, Malformed, ShaderKind, Tag};
 use umber_rootsig::{Binding, Class, RootSignature};
 use umber_types::Stage;
@@ -54,7 +54,7 @@ impl Compilation<'_> {
         parts.retain(|old| new_parts.iter().all(|new| new.0 != old.0));
         parts.extend(new_parts.iter().map(|(tag, bytes)| (*tag, &bytes[..])));
         // Private data may have any length, so nothing can follow it.
-        parts.sort_by_key(|&(tag, _)| tag == Tag::PRIV);
+        sort_by_key(&mut parts, |&(tag, _)| tag == Tag::PRIV);
         Ok(umber_container::build(&parts))
     }
 }

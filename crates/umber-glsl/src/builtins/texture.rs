@@ -2,6 +2,7 @@
 //!
 //! A function's name spells the optional operands that it takes, so one routine reads them all.
 
+use umber_base::sort_by_key;
 use umber_types::{Dimension, Image, ImageOperands, ModeFlags, Op, Scalar, Type, TypeId};
 
 use super::Action::{self, Is, Make};
@@ -508,7 +509,7 @@ fn read(cx: &mut Checker, call: &Call) -> Checked<Value> {
             .chain([&mut coordinate])
             .for_each(|texels| *texels = cx.same(Op::Div, &[*texels, extent]));
     }
-    optional.sort_by_key(|it| it.0.bits());
+    sort_by_key(&mut optional, |it| it.0.bits());
     let mut announced: ImageOperands = optional.iter().map(|it| it.0).collect();
     announced.set(ImageOperands::STATUS, texel_place.is_some());
     let handle = if op == Op::Fetch {

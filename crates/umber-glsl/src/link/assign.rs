@@ -6,7 +6,7 @@
 use std::collections::BTreeSet;
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostics, Name, Names};
+use umber_base::{Diagnostics, Name, Names, sort_by_key};
 use umber_types::{
     BufferKind, Global, GlobalId, LayoutRule, Layouts, Origin, Role, Stage, Type, Types,
 };
@@ -55,7 +55,7 @@ pub fn assign(
         assign_locations(shaders, Some(at), None, types);
     }
     let mut in_order: Vec<_> = shaders.iter_mut().collect();
-    in_order.sort_by_key(|it| order(it.options.stage));
+    sort_by_key(&mut in_order, |it| order(it.options.stage));
     assign_bindings(&mut in_order, shifts, types, names, diagnostics);
     share_default_block(&in_order, types);
 }

@@ -3,7 +3,7 @@
 mod assign;
 
 use rustc_hash::FxHashMap;
-use umber_base::{Diagnostic, Diagnostics, Name, Names, Span};
+use umber_base::{Diagnostic, Diagnostics, Name, Names, Span, sort_by_key};
 use umber_types::{Stage, Type, TypeId, Types, Varying};
 
 pub use assign::{BindingKind, BindingShift, assign};
@@ -31,7 +31,7 @@ fn neighbours(shaders: &[Shader]) -> Vec<(usize, usize)> {
     let mut chain: Vec<_> = (0..shaders.len())
         .filter(|&at| order(shaders[at].options.stage).is_some())
         .collect();
-    chain.sort_by_key(|&at| order(shaders[at].options.stage));
+    sort_by_key(&mut chain, |&at| order(shaders[at].options.stage));
     chain.windows(2).map(|pair| (pair[0], pair[1])).collect()
 }
 
@@ -168,7 +168,7 @@ fn check_uniform_locations(
     diagnostics: &mut Diagnostics,
 ) {
     uniforms.retain(|it| it.location.is_some());
-    uniforms.sort_by_key(|it| it.location);
+    sort_by_key(&mut uniforms, |it| it.location);
     for pair in uniforms.windows(2) {
         let end = pair[0]
             .location

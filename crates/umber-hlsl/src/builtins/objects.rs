@@ -223,7 +223,9 @@ static OBJECTS: &[(&str, Family)] = {
 pub fn names(namespace: Namespace) -> impl Iterator<Item = (&'static str, ObjectKind)> {
     (0..).zip(OBJECTS).filter_map(move |(index, &(name, _))| {
         let name = match namespace {
-            Namespace::Global => Some(name).filter(|name| !name.starts_with(['.', 'v'])),
+            Namespace::Global => {
+                Some(name).filter(|name| !matches!(name.as_bytes()[0], b'.' | b'v'))
+            }
             Namespace::Vk => name.strip_prefix("vk::"),
             Namespace::Dx => None,
         };

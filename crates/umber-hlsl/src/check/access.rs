@@ -319,12 +319,15 @@ impl Checker<'_> {
 }
 
 fn vector_lanes(text: &str, count: u8) -> Result<Lanes, &'static str> {
-    let lanes_in = |letters: &[u8; 4]| {
-        let lane = |letter| Some(letters.iter().position(|&known| known == letter)? as u8);
-        text.bytes().map(lane).collect::<Option<Lanes>>()
+    let letters = match text.bytes().next() {
+        Some(b'w'..=b'z') => b"xyzw",
+        _ => b"rgba",
     };
-    let lanes = lanes_in(b"xyzw").or_else(|| lanes_in(b"rgba"));
-    let lanes = lanes.ok_or("a swizzle takes its letters from either `xyzw` or `rgba`")?;
+    let mut lanes = Lanes::new();
+    for letter in text.bytes() {
+        let lane = letters.iter().position(|&known| known == letter);
+        lanes.push(lane.ok_or("a swizzle takes its letters from either `xyzw` or `rgba`")? as u8);
+    }
     match lanes.iter().all(|&lane| lane < count) {
         true => Ok(lanes),
         false => Err("it has too few components"),

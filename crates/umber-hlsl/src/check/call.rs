@@ -19,13 +19,7 @@ impl Checker<'_> {
         args: List<ast::ExprId>,
         span: Span,
     ) -> Checked<Value> {
-        let plain = |name| Path {
-            last: Segment {
-                ident: Ident { name, span },
-                args: None,
-            },
-            ..Path::default()
-        };
+        let plain = |name| Path::from(Ident { name, span });
         let (object, path) = match self.ast[callee].kind {
             ExprKind::Name(name) => (None, plain(name)),
             ExprKind::Path(path) => (None, self.ast[path]),

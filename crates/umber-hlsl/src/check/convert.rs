@@ -105,6 +105,10 @@ impl Checker<'_> {
         if value.ty == to {
             return Ok(value);
         }
+        self.convert_other(value, to)
+    }
+
+    fn convert_other(&mut self, value: Value, to: Ty) -> Checked<Value> {
         let Some(conversion) = self.conversion(value.ty, to, false) else {
             return Err(self.cannot_convert(value, to, false));
         };
@@ -226,6 +230,9 @@ impl Checker<'_> {
             return value;
         };
         let mut value = value.with_type(Ty::new(from.0, from.1));
+        if shape == from.1 {
+            return self.convert_element(value, scalar).with_type(to);
+        }
         if shape.count() < from.1.count() {
             value = self.reshape(value, from.0, from.1, shape);
             return self.convert_element(value, scalar).with_type(to);
@@ -244,6 +251,7 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
     fn reshape(&mut self, value: Value, scalar: Scalar, from: Shape, to: Shape) -> Value {
         let (ty, span) = (Ty::new(scalar, to), self.span(value));
         if from == to {

@@ -148,9 +148,15 @@ impl Checker<'_> {
         operands: &[Value],
         span: Span,
     ) -> Value {
-        let operands: SmallVec<[_; 8]> = operands.iter().map(|operand| operand.expr).collect();
         let lowered = self.lower(ty);
-        let expr = self.lowered_op(op, lowered, immediate, &operands, span);
+        let expr = match *operands {
+            [a] => self.lowered_op(op, lowered, immediate, &[a.expr], span),
+            [a, b] => self.lowered_op(op, lowered, immediate, &[a.expr, b.expr], span),
+            _ => {
+                let operands: SmallVec<[_; 8]> = operands.iter().map(|it| it.expr).collect();
+                self.lowered_op(op, lowered, immediate, &operands, span)
+            }
+        };
         Value {
             ty,
             expr,
@@ -167,13 +173,18 @@ impl Checker<'_> {
         operands: &[hir::ExprId],
         span: Span,
     ) -> hir::ExprId {
-        match self.fold(op, ty, immediate, operands) {
+        let is_constant = |&operand: &hir::ExprId| self.constant_node(operand).is_some();
+        let may_fold = !operands.is_empty() && operands.iter().all(is_constant);
+        match may_fold
+            .then(|| self.fold(op, ty, immediate, operands))
+            .flatten()
+        {
             Some(constant) => self.hir.expr(ExprKind::Const(constant), ty, span),
             None => self.hir.op(op, ty, immediate, operands, span),
         }
     }
 
-    #[inline]
+    #[inline(never)]
     fn fold(
         &mut self,
         op: Op,
@@ -181,12 +192,13 @@ impl Checker<'_> {
         immediate: u32,
         operands: &[hir::ExprId],
     ) -> Option<ConstId> {
-        self.constant_node(*operands.first()?)?;
         if op.is(Traits::READS | Traits::WRITES | Traits::CONVERGENT | Traits::DERIVATIVE) {
             return None;
         }
-        let constants = operands.iter().map(|&operand| self.constant_node(operand));
-        let constants: SmallVec<[ConstId; 4]> = constants.collect::<Option<_>>()?;
+        let mut constants = SmallVec::<[ConstId; 4]>::new();
+        for &operand in operands {
+            constants.push(self.constant_node(operand)?);
+        }
         if self.frame.is_constexpr && self.types.overflows(op, &constants) {
             return None;
         }
@@ -209,7 +221,7 @@ impl Checker<'_> {
     }
 
     fn fold_construct(&mut self, ty: TypeId, pieces: &[ConstId]) -> ConstId {
-        if !ty.is_vector() {
+        if !ty.is_vector() || pieces.len() == ty.lanes().into() {
             return self.types.composite(ty, pieces);
         }
         let mut lanes = SmallVec::<[ConstId; 4]>::new();

@@ -6,11 +6,11 @@ use umber_base::{List, Reported, Span};
 use super::{
     Access, Checked, Checker, Conversion, RecordId, Sequence, Symbol, Ty, TyKind, Value, Values,
 };
-use crate::ast::{self, ExprKind, Ident, Path, Segment, TypeKind};
+use crate::ast::{self, ExprKind, Ident, Path, TypeKind};
 use crate::options::Version;
 
 impl Checker<'_> {
-    #[inline]
+    #[inline(never)]
     pub fn expr(&mut self, id: ast::ExprId) -> Checked<Value> {
         let ast::Expr { kind, span } = self.ast[id];
         match kind {
@@ -24,6 +24,7 @@ impl Checker<'_> {
         }
     }
 
+    #[inline(never)]
     fn compound_expr(&mut self, id: ast::ExprId) -> Checked<Value> {
         let ast::Expr { kind, span } = self.ast[id];
         match kind {
@@ -66,17 +67,10 @@ impl Checker<'_> {
                     }
                     _ => self.expr(base)?,
                 };
-                let last = Segment {
-                    ident: Ident { name, span },
-                    args: None,
-                };
-                self.member_expr(
-                    base,
-                    &Path {
-                        last,
-                        ..Path::default()
-                    },
-                )
+                match base.ty.shape() {
+                    Some(shape) => self.components(base, shape, name, span),
+                    None => self.member_expr(base, &Ident { name, span }.into()),
+                }
             }
             ExprKind::MemberPath(base, path) => {
                 let base = self.expr(base)?;
@@ -113,7 +107,9 @@ impl Checker<'_> {
     pub fn exprs(&mut self, list: List<ast::ExprId>) -> Checked<Values> {
         let mut values = Values::new();
         for &id in &self.ast[list] {
-            values.extend(self.place_expr(id));
+            if let Ok(value) = self.place_expr(id) {
+                values.push(value);
+            }
         }
         if values.len() == list.len() {
             Ok(values)
@@ -123,6 +119,7 @@ impl Checker<'_> {
     }
 
     /// `a + b + c + ...` can be long, so this doesn't recurse on the left.
+    #[inline(never)]
     fn chain(&mut self, mut id: ast::ExprId) -> Checked<Value> {
         let mut links = SmallVec::<[_; 8]>::new();
         loop {
@@ -136,7 +133,7 @@ impl Checker<'_> {
             id = left;
         }
         let mut result = self.expr(id);
-        for (op, right, span) in links.into_iter().rev() {
+        for &(op, right, span) in links.iter().rev() {
             let decided = match (op, result) {
                 (Some(op), Ok(left)) if op.is_logical() => {
                     self.known_truth(left) == Some(op == ast::BinaryOp::Or)

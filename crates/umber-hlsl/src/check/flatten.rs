@@ -100,6 +100,17 @@ impl Checker<'_> {
 
     /// A value of type `ty` from the leading leaves of `items`.
     pub fn assemble(&mut self, items: &[Value], ty: Ty, span: Span) -> Checked<Value> {
+        // The usual constructor, whose arguments need no splitting.
+        if let Some((scalar, Shape::Vector(lanes @ 2..))) = ty.numeric()
+            && items.len() == lanes.into()
+            && (items.iter()).all(|item| item.ty.shape() == Some(Shape::Scalar))
+        {
+            let mut parts = Values::new();
+            for &item in items {
+                parts.push(self.convert_element(item, scalar));
+            }
+            return Ok(self.op(Op::Construct, ty, &parts, span));
+        }
         self.require_few_leaves(ty, span)?;
         let (mut pending, mut effects) = (Pending::new(), Sequence::new());
         for &item in items {

@@ -60,6 +60,15 @@ impl Checker<'_> {
 
     /// Converts a value of a literal type, and keeps its shape.
     pub(super) fn resolve_literal(&mut self, value: Value, to: Scalar) -> Value {
+        if let Some(constant) = self.as_constant(value) {
+            let ty = value.ty.with_element(to);
+            let (lowered, span) = (self.lower(ty), self.span(value));
+            let converted = match self.types.type_of(constant) == lowered {
+                true => constant,
+                false => self.convert_literal(constant, lowered),
+            };
+            return self.constant(converted, ty, span);
+        }
         let is_integer = value.ty.element() == Some(Scalar::LitInt);
         let computed_in = match (is_integer, to) {
             _ if self.only_chooses(value.expr) => to,

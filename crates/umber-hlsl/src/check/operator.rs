@@ -103,6 +103,16 @@ impl Checker<'_> {
         right: Value,
         span: Span,
     ) -> Checked<Value> {
+        // Most of a shader's arithmetic, which needs none of the rules below.
+        if left.ty == right.ty
+            && matches!(
+                op,
+                BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div
+            )
+            && left.ty.element().is_some_and(Scalar::is_float)
+        {
+            return Ok(self.op(operation(op), left.ty, &[left, right], span));
+        }
         if left.ty.numeric().is_none() || right.ty.numeric().is_none() {
             if self.as_record(left.ty).is_some() {
                 return self.call_operator(op.spelling(), left, &[right], span);

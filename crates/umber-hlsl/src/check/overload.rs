@@ -92,6 +92,9 @@ fn step_cost(to: Scalar, from: Scalar, [widen, sign, kind]: [Cost; 3]) -> u64 {
 /// The cost of an implicit conversion between scalars.
 fn scalar_cost(from: Scalar, to: Scalar) -> u64 {
     use Cost::*;
+    if from == to {
+        return 0;
+    }
     let common = to.common(from);
     step_cost(
         to,
@@ -157,18 +160,20 @@ impl Checker<'_> {
         left_out.is_some_and(|params| params.iter().all(|param| param.init.is_some()))
     }
 
-    fn call_cost(&self, function: FnId, args: &[Value]) -> Option<u64> {
+    /// `None` also if it would be more than `most`.
+    fn call_cost(&self, function: FnId, args: &[Value], most: u64) -> Option<u64> {
         let params = &self.params[self.functions[function].params];
         let of_method = self.is_method(function);
         let add = |sum: u64, (&arg, param)| {
-            Some(sum.saturating_add(self.argument_cost(arg, param, of_method)?))
+            let cost = self.argument_cost(arg, param, of_method)?;
+            Some(sum.saturating_add(cost)).filter(|&sum| sum <= most)
         };
         self.takes(function, args.len())
             .then(|| args.iter().zip(params).try_fold(0, add))?
     }
 
     pub(super) fn matches_exactly(&self, function: FnId, args: &[Value]) -> bool {
-        self.call_cost(function, args) == Some(0)
+        self.call_cost(function, args, 0).is_some()
     }
 
     /// Static ones count too.
@@ -236,7 +241,7 @@ impl Checker<'_> {
                 }
             };
             let Some((function, cost)) =
-                function.and_then(|id| Some((id, self.call_cost(id, request.args)?)))
+                function.and_then(|id| Some((id, self.call_cost(id, request.args, lowest)?)))
             else {
                 continue;
             };

@@ -5,7 +5,7 @@
 
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
-use umber_base::{Diagnostic, IdVec, List, Name, NameMap, Reported, Span};
+use umber_base::{Diagnostic, IdVec, List, Name, NameMap, Reported, Span, sort_by_key};
 
 use super::{
     ArgsId, Checked, Checker, Head, Overload, Overloads, Qualifier, RecordId, ScopeId, Symbol, Ty,
@@ -618,7 +618,7 @@ impl Checker<'_> {
                 .filter(|key| visible.contains(&key.0))
                 .map(|key| key.1),
         );
-        names[first_member..].sort_unstable();
+        sort_by_key(&mut names[first_member..], |&it| it);
         let shape = &text[text.trim_end_matches(['1', '2', '3', '4', 'x']).len()..];
         let numeric = SCALAR_NAMES.iter().filter(|_| scope.is_none());
         let numeric: Vec<String> = numeric.map(|(name, _)| format!("{name}{shape}")).collect();

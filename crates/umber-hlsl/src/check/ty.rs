@@ -95,6 +95,21 @@ impl From<Ty> for Qualified {
 const SHAPES: u32 = 21;
 const NUMERIC_TYPES: u32 = Scalar::ALL.len() as u32 * SHAPES;
 
+/// The inverse of [`Ty::new`].
+static NUMERICS: [(Scalar, Shape); NUMERIC_TYPES as usize] = {
+    let (mut all, mut ty) = ([(Scalar::Bool, Shape::Scalar); _], 0);
+    while ty < NUMERIC_TYPES {
+        let shape = match (ty % SHAPES) as u8 {
+            0 => Shape::Scalar,
+            lanes @ 1..=4 => Shape::Vector(lanes),
+            index => Shape::Matrix((index - 1) / 4, (index - 1) % 4 + 1),
+        };
+        all[ty as usize] = (Scalar::ALL[(ty / SHAPES) as usize], shape);
+        ty += 1;
+    }
+    all
+};
+
 impl Ty {
     pub const BOOL: Ty = Ty::scalar(Scalar::Bool);
     pub const INT: Ty = Ty::scalar(Scalar::Int);
@@ -125,28 +140,30 @@ impl Ty {
     }
 
     /// `Some` for a scalar, a vector or a matrix.
-    #[inline]
+    #[inline(always)]
     pub fn numeric(self) -> Option<(Scalar, Shape)> {
-        let scalar = *Scalar::ALL.get((self.0 / SHAPES) as usize)?;
-        let shape = match (self.0 % SHAPES) as u8 {
-            0 => Shape::Scalar,
-            lanes @ 1..=4 => Shape::Vector(lanes),
-            index => Shape::Matrix((index - 1) / 4, (index - 1) % 4 + 1),
-        };
-        Some((scalar, shape))
+        NUMERICS.get(self.0 as usize).copied()
     }
 
+    #[inline(always)]
     pub fn element(self) -> Option<Scalar> {
         Some(self.numeric()?.0)
     }
 
+    #[inline(always)]
     pub fn shape(self) -> Option<Shape> {
         Some(self.numeric()?.1)
     }
 
     /// The same shape of another scalar; a scalar, if this is not numeric.
+    #[inline]
     pub fn with_element(self, scalar: Scalar) -> Ty {
-        Ty::new(scalar, self.shape().unwrap_or(Shape::Scalar))
+        let shape = if self.0 < NUMERIC_TYPES {
+            self.0 % SHAPES
+        } else {
+            0
+        };
+        Ty(Ty::scalar(scalar).0 + shape)
     }
 
     pub fn is_literal(self) -> bool {
@@ -177,6 +194,8 @@ impl Scalar {
 /// The types that are not numeric.
 pub struct TypeTable {
     entries: Vec<(TyKind, TypeId)>,
+    /// The HIR's type for each numeric one, or void until it is asked for.
+    lowered_numerics: [TypeId; NUMERIC_TYPES as usize],
     ids: FxHashMap<TyKind, Ty>,
     args: IdVec<ArgsId, TemplateArgs>,
     args_ids: FxHashMap<TemplateArgs, ArgsId>,
@@ -190,6 +209,7 @@ impl Default for TypeTable {
                 (TyKind::String, TypeId::U32),
                 (TyKind::Opaque, TypeId::VOID),
             ],
+            lowered_numerics: [TypeId::VOID; _],
             ids: FxHashMap::default(),
             args: IdVec::default(),
             args_ids: FxHashMap::default(),
@@ -209,13 +229,23 @@ impl Checker<'_> {
     /// The HIR's type. An HLSL row is a column there.
     #[inline]
     pub fn lower(&mut self, ty: Ty) -> TypeId {
-        match ty.numeric() {
-            Some((scalar, Shape::Matrix(rows, columns))) => {
-                self.types.matrix(self.lower_scalar(scalar), rows, columns)
-            }
-            Some((scalar, shape)) => TypeId::of(self.lower_scalar(scalar), shape.count() as u8),
+        match self.tys.lowered_numerics.get(ty.0 as usize) {
+            Some(&TypeId::VOID) => self.lower_numeric(ty),
+            Some(&lowered) => lowered,
             None => self.lowered_aggregate(ty),
         }
+    }
+
+    #[cold]
+    fn lower_numeric(&mut self, ty: Ty) -> TypeId {
+        let (scalar, shape) = NUMERICS[ty.0 as usize];
+        let scalar = self.lower_scalar(scalar);
+        let lowered = match shape {
+            Shape::Matrix(rows, columns) => self.types.matrix(scalar, rows, columns),
+            _ => TypeId::of(scalar, shape.count() as u8),
+        };
+        self.tys.lowered_numerics[ty.0 as usize] = lowered;
+        lowered
     }
 
     #[inline]
@@ -325,12 +355,12 @@ impl Checker<'_> {
     }
 
     /// As [`Ty::numeric`], but an enum counts as its integer.
+    #[inline]
     pub fn arithmetic(&self, ty: Ty) -> Option<(Scalar, Shape)> {
-        match self.kind(ty) {
-            TyKind::Numeric(scalar, shape) => Some((scalar, shape)),
+        ty.numeric().or_else(|| match self.kind(ty) {
             TyKind::Enum(id) => Some((self.enums[id].underlying, Shape::Scalar)),
             _ => None,
-        }
+        })
     }
 
     /// Whether it is made of numbers and enums alone.
@@ -343,9 +373,13 @@ impl Checker<'_> {
     }
 
     /// The scalars and objects that an initializer list must give it. It saturates.
+    #[inline]
     pub fn leaf_count(&self, ty: Ty) -> u32 {
+        (ty.shape()).map_or_else(|| self.leaves_of_other(ty), Shape::count)
+    }
+
+    fn leaves_of_other(&self, ty: Ty) -> u32 {
         match self.kind(ty) {
-            TyKind::Numeric(_, shape) => shape.count(),
             TyKind::Array(..) => self.as_array(ty).map_or(0, |(element, length)| {
                 self.leaf_count(element).saturating_mul(length)
             }),

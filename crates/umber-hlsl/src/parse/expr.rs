@@ -109,7 +109,22 @@ impl Parser<'_> {
         Ok(self.node(ExprKind::List(items), span))
     }
 
+    /// Half of all expressions are one token, which need not go down through each level.
+    #[inline]
+    fn lone_operand(&mut self) -> Option<Parse<ExprId>> {
+        if self.word == Word::Plain {
+            let (name, span) = (self.token.name, self.advance());
+            return Some(Ok(self.node(ExprKind::Name(name), span)));
+        }
+        self.at(Number).then(|| self.number())
+    }
+
     fn assignment(&mut self) -> Parse<ExprId> {
+        if matches!(self.peek(1), Comma | RParen | RBracket | Semicolon)
+            && let Some(operand) = self.lone_operand()
+        {
+            return operand;
+        }
         let target = self.conditional()?;
         let Some(op) = assignment_operator(self.token.kind) else {
             return Ok(target);
@@ -119,11 +134,16 @@ impl Parser<'_> {
         Ok(self.node(ExprKind::Assign(op, target, value), span))
     }
 
+    #[inline(always)]
     pub(super) fn conditional(&mut self) -> Parse<ExprId> {
-        let condition = self.binary(0)?;
-        if !self.at(Question) {
-            return Ok(condition);
+        let first = self.binary(0)?;
+        match self.at(Question) {
+            true => self.arms(first),
+            false => Ok(first),
         }
+    }
+
+    fn arms(&mut self, condition: ExprId) -> Parse<ExprId> {
         let span = self.advance();
         let then = self.nested(Self::expression)?;
         self.expect(Colon)?;
@@ -302,7 +322,7 @@ impl Parser<'_> {
                 ExprKind::Construct(ty, self.arguments()?)
             }
             _ => match self.token.kind {
-                Number => self.number()?,
+                Number => return self.number(),
                 Character => self.character()?,
                 String => self.string()?,
                 LParen => return self.parenthesized(),

@@ -3,15 +3,21 @@
 use umber_pp::TokenKind;
 
 use super::{Parse, Parser};
-use crate::ast::{ExprKind, FloatSuffix, IntForm};
+use crate::ast::{ExprId, ExprKind, FloatSuffix, IntForm};
 
 impl Parser<'_> {
-    pub(super) fn number(&mut self) -> Parse<ExprKind> {
+    pub(super) fn number(&mut self) -> Parse<ExprId> {
         let (name, span) = (self.token.name, self.advance());
-        read_number(&self.names[name]).map_err(|fault| {
+        if let Some(earlier) = self.numbers.get(name) {
+            return Ok(self.node(self.ast[earlier].kind, span));
+        }
+        let kind = read_number(&self.names[name]).map_err(|fault| {
             let message = format!("`{}` {fault}", &self.names[name]);
             self.error(span, message)
-        })
+        })?;
+        let number = self.node(kind, span);
+        self.numbers.set(name, Some(number));
+        Ok(number)
     }
 
     pub(super) fn character(&mut self) -> Parse<ExprKind> {
@@ -79,9 +85,8 @@ fn read_integer(text: &str, radix: u32) -> Result<ExprKind, &'static str> {
 }
 
 fn split_float_suffix(text: &str) -> Result<(&str, FloatSuffix), &'static str> {
-    let end = text
-        .find(['f', 'F', 'h', 'H', 'l', 'L'])
-        .unwrap_or(text.len());
+    let starts_suffix = |byte: u8| matches!(byte.to_ascii_lowercase(), b'f' | b'h' | b'l');
+    let end = text.bytes().position(starts_suffix).unwrap_or(text.len());
     let suffix = match &text[end..] {
         "" => FloatSuffix::None,
         "f" | "F" | "f32" | "F32" => FloatSuffix::Float,

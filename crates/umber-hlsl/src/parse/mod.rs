@@ -13,10 +13,10 @@ mod stmt;
 mod types;
 mod words;
 
-use umber_base::{Diagnostics, Names, Reported, Span, limits};
+use umber_base::{Diagnostics, NameMap, Names, Reported, Span, limits};
 use umber_pp::{Token, TokenKind};
 
-use crate::ast::{Ast, Ident};
+use crate::ast::{Ast, ExprId, Ident};
 use crate::options::Version;
 pub use literal::unescape;
 use words::{Word, Words};
@@ -43,6 +43,7 @@ pub fn parse(
         diagnostics,
         ast: Ast::default(),
         words: Words::default(),
+        numbers: NameMap::default(),
         position: 0,
         token: tokens[0],
         word: Word::None,
@@ -66,6 +67,8 @@ struct Parser<'a> {
     diagnostics: &'a mut Diagnostics,
     ast: Ast,
     words: Words,
+    /// A node for each spelling of a number that has been read.
+    numbers: NameMap<Option<ExprId>>,
     position: usize,
     /// The token at `position`, or what is left of a `>>` whose first half closed a template.
     token: Token,
@@ -80,14 +83,14 @@ struct Parser<'a> {
 }
 
 impl Parser<'_> {
-    #[inline]
+    #[inline(never)]
     fn seek(&mut self, position: usize) {
         self.position = position.min(self.tokens.len() - 1);
         self.token = self.tokens[self.position];
-        self.word = self.word_at(self.position);
+        self.word = self.words.classify(self.token, self.names);
     }
 
-    #[inline]
+    #[inline(always)]
     fn advance(&mut self) -> Span {
         let span = self.token.span;
         self.seek(self.position + 1);
@@ -103,12 +106,8 @@ impl Parser<'_> {
 
     #[inline]
     fn word_at(&mut self, position: usize) -> Word {
-        match self.tokens.get(position) {
-            Some(token) if token.kind == TokenKind::Identifier => {
-                self.words.classify(token.name, self.names)
-            }
-            _ => Word::None,
-        }
+        let token = self.tokens.get(position);
+        token.map_or(Word::None, |&token| self.words.classify(token, self.names))
     }
 
     #[inline]

@@ -24,6 +24,17 @@ pub(super) enum Position {
 
 impl Parser<'_> {
     pub(super) fn path(&mut self, position: Position) -> Parse<Path> {
+        let is_name =
+            self.word.is_name() || self.word == Word::Primitive && position != Position::Declarator;
+        if !is_name || matches!(self.peek(1), Less | ColonColon) {
+            return self.segments(position);
+        }
+        let (name, span) = (self.token.name, self.advance());
+        Ok(Ident { name, span }.into())
+    }
+
+    #[inline(never)]
+    fn segments(&mut self, position: Position) -> Parse<Path> {
         let from_root = self.eat(ColonColon);
         let mut qualifier = SmallVec::<[Segment; 2]>::new();
         loop {

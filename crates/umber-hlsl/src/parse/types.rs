@@ -8,7 +8,7 @@ use super::annotation::Attributes;
 use super::path::Position;
 use super::words::{Meaning, Word};
 use super::{Parse, Parser};
-use crate::ast::{Dimension, Ident, Modifiers, Path, Segment, Type, TypeId, TypeKind};
+use crate::ast::{Dimension, Ident, Modifiers, Path, Type, TypeId, TypeKind};
 
 impl Parser<'_> {
     /// Whether the word at `position` can only start a type or a declaration.
@@ -147,14 +147,7 @@ impl Parser<'_> {
 
     fn implicit_int(&mut self, span: Span) -> Path {
         let name = self.names.intern("int");
-        let last = Segment {
-            ident: Ident { name, span },
-            args: None,
-        };
-        Path {
-            last,
-            ..Path::default()
-        }
+        Ident { name, span }.into()
     }
 
     pub(super) fn refuse_pointer(&mut self) -> Parse<()> {
@@ -165,7 +158,15 @@ impl Parser<'_> {
         }
     }
 
+    #[inline]
     pub(super) fn dimensions(&mut self) -> Parse<List<Dimension>> {
+        match self.at(LBracket) {
+            true => self.written_dimensions(),
+            false => Ok(List::EMPTY),
+        }
+    }
+
+    fn written_dimensions(&mut self) -> Parse<List<Dimension>> {
         let mut dimensions = SmallVec::<[Dimension; 4]>::new();
         let height = self.height;
         while self.at(LBracket) && self.peek(1) != LBracket {

@@ -5,6 +5,7 @@
 //! namespaces never close, and a member is known by its name alone.
 
 use umber_base::{Name, NameMap, Names};
+use umber_pp::{Token, TokenKind};
 
 use crate::ast::Modifiers;
 use crate::scalar::numeric_name;
@@ -176,16 +177,20 @@ pub struct Words {
 }
 
 impl Words {
-    #[inline]
-    pub fn classify(&mut self, name: Name, names: &Names) -> Word {
-        match self.entries.get(name).word {
-            Word::Unclassified => self.classify_text(name, &names[name]),
+    #[inline(always)]
+    pub fn classify(&mut self, token: Token, names: &Names) -> Word {
+        // A choice of values, not of branches: nothing predicts the kind of the next token.
+        let is_identifier = token.kind == TokenKind::Identifier;
+        let known = self.entries.get(token.name).word;
+        match std::hint::select_unpredictable(is_identifier, known, Word::None) {
+            Word::Unclassified => self.classify_text(token.name, names),
             word => word,
         }
     }
 
-    fn classify_text(&mut self, name: Name, text: &str) -> Word {
-        let mut entry = self.entries.get(name);
+    #[inline(never)]
+    fn classify_text(&mut self, name: Name, names: &Names) -> Word {
+        let (mut entry, text) = (self.entries.get(name), &names[name]);
         entry.word = Word::of(text);
         if entry.word == Word::Primitive || numeric_name(text).is_some() {
             entry.in_scope = Meaning::TYPE;

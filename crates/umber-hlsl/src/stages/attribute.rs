@@ -167,8 +167,11 @@ impl fmt::Display for Key {
 
 impl Row {
     fn is_named(&self, namespace: &str, name: &str) -> bool {
-        let (own_namespace, own_name) = self.name.split_once("::").unwrap_or(("", self.name));
-        own_name.eq_ignore_ascii_case(name) && own_namespace == namespace
+        let own_name = match namespace {
+            "" => Some(self.name),
+            _ => (self.name.strip_prefix(namespace)).and_then(|rest| rest.strip_prefix("::")),
+        };
+        own_name.is_some_and(|own_name| own_name.eq_ignore_ascii_case(name))
     }
 
     /// The fewest arguments that it takes, and the most.

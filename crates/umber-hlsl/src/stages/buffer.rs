@@ -1,6 +1,6 @@
 //! `cbuffer`, `tbuffer` and `$Globals`: blocks whose members are named as if they were globals.
 
-use umber_base::{Diagnostic, List, Name, Span};
+use umber_base::{Diagnostic, List, Name, Span, sort_by_key};
 use umber_hir::{ExprId, ExprKind};
 use umber_types::{
     Buffer, BufferKind, Global, LayoutRule, Member, Op, Origin, Resource, Role, Type, TypeId,
@@ -230,7 +230,7 @@ impl Checker<'_> {
         for (member, &offset) in members.iter_mut().zip(offsets) {
             member.offset = Some(offset);
         }
-        members.sort_by_key(|member| member.offset);
+        sort_by_key(&mut members, |member| member.offset);
         let mut furthest: Option<(Member, Option<u32>)> = None;
         for member in members {
             if let Some((earlier, end)) = furthest

@@ -1,7 +1,7 @@
 //! `register` and `packoffset`: their spellings, and what each may stand on.
 
 use smallvec::SmallVec;
-use umber_base::{Diagnostic, List, Span};
+use umber_base::{Diagnostic, List, Span, sort_by_key};
 use umber_types::{BufferKind, Dimension, Register, Stage, Type};
 
 use crate::ast::{Annotation, Ident};
@@ -66,7 +66,7 @@ impl Checker<'_> {
                 it.profile
                     .is_none_or(|it| self.names[it.name].starts_with(prefix))
             });
-            all.sort_by_key(|placement| placement.profile.is_none());
+            sort_by_key(&mut all, |placement| placement.profile.is_none());
         }
         all
     }

@@ -14,11 +14,11 @@ mod logic;
 mod notes;
 mod variables;
 
-use std::hash::BuildHasher;
+use std::hash::{Hash, Hasher};
 
 use bitflags::bitflags;
 use hashbrown::HashTable;
-use rustc_hash::FxBuildHasher;
+use rustc_hash::FxHasher;
 use smallvec::SmallVec;
 use umber_base::{IdVec, Name, Pool, Span};
 use umber_types::{
@@ -109,7 +109,7 @@ impl<'a> Builder<'a> {
             reachable: true,
             standings: Vec::with_capacity(insts).into(),
             earlier_standings: Vec::with_capacity(insts),
-            numbered: HashTable::with_capacity(insts / 2),
+            numbered: HashTable::with_capacity(insts * 3 / 4),
             frames: Vec::new(),
             variables: variables::Variables::default(),
             watched: Vec::new(),
@@ -220,11 +220,18 @@ impl<'a> Builder<'a> {
         if let Some(constant) = self.evaluate(op, ty, immediate, operands) {
             return constant;
         }
-        let mut operands = Values::from_slice(operands);
-        let op = canonical_order(op, &mut operands);
-        match self.simplify(op, ty, immediate, &operands) {
+        let mut swapped;
+        let (op, operands) = match canonical_mirror(op, operands) {
+            Some(mirror) => {
+                swapped = Values::from_slice(operands);
+                swapped.swap(0, 1);
+                (mirror, &swapped[..])
+            }
+            None => (op, operands),
+        };
+        match self.simplify(op, ty, immediate, operands) {
             Some(value) => value,
-            None => self.number(op, ty, immediate, &operands),
+            None => self.number(op, ty, immediate, operands),
         }
     }
 
@@ -236,8 +243,10 @@ impl<'a> Builder<'a> {
         operands: &[Value],
     ) -> Option<Value> {
         operands.first()?.as_const()?;
-        let constants = operands.iter().map(|operand| operand.as_const());
-        let constants: SmallVec<[ConstId; 4]> = constants.collect::<Option<_>>()?;
+        let mut constants = SmallVec::<[ConstId; 4]>::new();
+        for operand in operands {
+            constants.push(operand.as_const()?);
+        }
         Some(self.types.evaluate(op, ty, immediate, &constants)?.into())
     }
 
@@ -278,7 +287,10 @@ impl<'a> Builder<'a> {
 
     /// A visible instruction that computes the same, or else a new one.
     fn number(&mut self, op: Op, ty: TypeId, immediate: u32, operands: &[Value]) -> Value {
-        let hash = FxBuildHasher.hash_one((op, ty, immediate, operands)) as u32;
+        let mut hasher = FxHasher::default();
+        hasher.write_u64(u64::from(immediate) << 32 | u64::from(ty.0 << 12 ^ op as u32));
+        operands.iter().for_each(|it| it.hash(&mut hasher));
+        let hash = hasher.finish() as u32;
         let function = &self.function;
         let is_same = |&(_, id): &(u32, InstId)| {
             let inst = &function[id];
@@ -344,21 +356,18 @@ fn spread(hash: u32) -> u64 {
     u64::from(hash) << 32 | u64::from(hash)
 }
 
-/// Puts the older operand first, and so a constant last, where the operation or its mirror allows.
-fn canonical_order(op: Op, operands: &mut [Value]) -> Op {
-    if operands.len() < 2 || operands[0] <= operands[1] {
-        return op;
+/// The older operand goes first, and so a constant last. This is the operation that takes the first
+/// two the other way round, if they are out of that order and there is one.
+#[inline]
+fn canonical_mirror(op: Op, operands: &[Value]) -> Option<Op> {
+    match op {
+        _ if operands.len() < 2 || operands[0] <= operands[1] => None,
+        Op::Less => Some(Op::Greater),
+        Op::Greater => Some(Op::Less),
+        Op::LessEqual => Some(Op::GreaterEqual),
+        Op::GreaterEqual => Some(Op::LessEqual),
+        _ => op.is(Traits::COMMUTES).then_some(op),
     }
-    let mirror = match op {
-        Op::Less => Op::Greater,
-        Op::Greater => Op::Less,
-        Op::LessEqual => Op::GreaterEqual,
-        Op::GreaterEqual => Op::LessEqual,
-        _ if op.is(Traits::COMMUTES) => op,
-        _ => return op,
-    };
-    operands.swap(0, 1);
-    mirror
 }
 
 /// Shorthands that work out the result's type.

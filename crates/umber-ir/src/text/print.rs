@@ -1,7 +1,7 @@
 //! Writes modules and functions. It copes with code that the verifier refuses.
 
 use rustc_hash::FxHashMap;
-use umber_base::{IdVec, Names};
+use umber_base::{IdVec, Names, sort_by_key};
 use umber_types::{FunctionId, Global, GlobalId, Hint, Interface, Op, Role, TypeId, Types};
 
 use super::print_types::{Speller, UniqueWords, list};
@@ -160,7 +160,7 @@ impl<'a> Printer<'a> {
                 _ => {}
             }
         }
-        named.sort();
+        sort_by_key(&mut named, |&it| it);
         named.dedup();
         self.labels = named.into_iter().zip(0..).collect();
     }

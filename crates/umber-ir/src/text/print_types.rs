@@ -1,7 +1,7 @@
 //! Spells types, constants and names.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umber_base::{Name, Names};
+use umber_base::{Name, Names, sort_by_key};
 use umber_types::{Const, ConstId, Image, LaneList, Member, Op, Scalar, Type, TypeId, Types};
 
 use super::words::{is_word_part, words_of};
@@ -117,7 +117,7 @@ impl<'a> Speller<'a> {
             let line = format!("struct {} {{ {members} }}\n", self.struct_names[&ty]);
             lines.push((self.types.facts(ty).depth, line));
         }
-        lines.sort();
+        sort_by_key(&mut lines, Clone::clone);
         lines.into_iter().map(|(_, line)| line).collect()
     }
 

@@ -4,7 +4,7 @@
 mod indices;
 mod zeros;
 
-use umber_base::{Diagnostics, Name, Reported, Span};
+use umber_base::{Diagnostics, Name, Reported, Span, sort_by_key};
 use umber_hir::{ExprId, ExprKind, Local, Module, StmtId, StmtKind};
 use umber_ir::Folding;
 use umber_types::{ConstId, GlobalId, Op, Role, TypeId, Types};
@@ -45,7 +45,7 @@ fn reached_shared_memory(
     let named = insts.filter(|inst| inst.op == Op::Global);
     let named = named.map(|inst| GlobalId(inst.immediate));
     let mut shared: Vec<_> = named.filter(is_shared).collect();
-    shared.sort_unstable();
+    sort_by_key(&mut shared, |&it| it);
     shared.dedup();
     Ok(shared)
 }

@@ -1,6 +1,7 @@
 //! Makes the encoding of each source, and the handle again at each use.
 
 use smallvec::SmallVec;
+use umber_base::sort_by_key;
 use umber_ir::{InstId, Value, Values};
 use umber_types::{GlobalId, Hint, Op, OpFlags, Traits, TypeId};
 
@@ -133,7 +134,7 @@ impl Rebuild {
                 });
             }
         }
-        ranges.sort_by_key(|range| range.global);
+        sort_by_key(&mut ranges, |range| range.global);
         ranges.dedup_by(|later, kept| {
             kept.is_non_uniform |= later.global == kept.global;
             later.global == kept.global

@@ -2,7 +2,7 @@
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
-use umber_base::{Diagnostic, IdVec, Span};
+use umber_base::{Diagnostic, IdVec, Span, sort_by_key};
 use umber_ir::{Function, InstId, Value};
 use umber_types::{Contains, GlobalId, Interface, Op, TypeId, Types};
 
@@ -72,7 +72,7 @@ impl Flows {
                 );
             }
         }
-        edges.sort_unstable();
+        sort_by_key(&mut edges, |&it| it);
         Self(edges)
     }
 

@@ -80,8 +80,11 @@ impl Types {
             }
             _ if self.is_matrix(ty) => self.by_columns(op, ty, immediate, operands),
             _ => {
-                let known = operands.iter().map(|&operand| self.operand(operand));
-                let lanes = vector(op, ty, immediate, &known.collect::<Option<Operands>>()?)?;
+                let mut known = Operands::new();
+                for &operand in operands {
+                    known.push(self.operand(operand)?);
+                }
+                let lanes = vector(op, ty, immediate, &known)?;
                 let (scalar, count) = ty.shape()?;
                 Some(self.from_lanes(scalar, &lanes[..count.into()]))
             }

@@ -3,6 +3,7 @@
 use std::ffi::OsStr;
 use std::path::Path;
 
+use umber_base::sort_by_key;
 use umber_glsl::{BindingKind, BindingShift};
 use umber_pp::Version;
 use umber_spirv::{Binding, BoundRegister, Environment, Shift};
@@ -223,7 +224,7 @@ impl Common {
         };
         let interface = &mut job.spirv.interface;
         interface.shifts = self.glsl.shifts.iter().filter_map(shift).collect();
-        interface.shifts.sort_by_key(|it| it.space);
+        sort_by_key(&mut interface.shifts, |it| it.space);
         interface.shift_unregistered = true;
         let moved = self.registers.iter().filter(|it| is_meant(it.0));
         interface.moved_registers = moved.map(|it| it.1).collect();

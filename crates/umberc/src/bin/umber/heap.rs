@@ -17,10 +17,10 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const HUGE_PAGE: usize = 2 << 20;
-const ARENA: usize = 32 << 20;
+const ARENA: usize = 48 << 20;
 /// Also the alignment of each block.
 const SMALLEST: usize = 16;
-const LARGEST: usize = 1 << 20;
+const LARGEST: usize = 4 << 20;
 /// Small blocks are cut from a thread's own stretch, so that threads don't share cache lines.
 const STRETCH: usize = 32 << 10;
 

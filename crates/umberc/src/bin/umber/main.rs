@@ -1,5 +1,7 @@
 //! The `umber` command: it turns arguments into a job, and prints and writes what comes of it.
 
+#![cfg_attr(all(target_os = "linux", target_env = "gnu"), no_main)]
+
 mod batch;
 #[cfg(target_os = "linux")]
 mod heap;
@@ -8,6 +10,8 @@ mod install;
 mod messages;
 mod progress;
 mod run;
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+mod start;
 mod test;
 mod verbs;
 mod write;
@@ -15,7 +19,6 @@ mod write;
 use std::ffi::OsString;
 use std::io::{IsTerminal, Write};
 use std::path::Path;
-use std::process::ExitCode;
 
 use umber::{Job, UsageError};
 
@@ -28,17 +31,20 @@ const BUG: u8 = 101;
 /// Enough for the deepest nesting within the limits, in a build without optimization.
 const LARGE_STACK: usize = 256 << 20;
 
-fn main() -> ExitCode {
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn main() -> std::process::ExitCode {
+    run_with_room().into()
+}
+
+fn run_with_room() -> u8 {
     // A thread costs start-up time, and only small stacks and large frames call for one.
     if cfg!(unix) && !cfg!(debug_assertions) {
-        return run().into();
+        return run();
     }
     let thread = std::thread::Builder::new()
         .stack_size(LARGE_STACK)
         .spawn(run);
-    thread
-        .map_or_else(|_| run(), |thread| thread.join().unwrap_or(BUG))
-        .into()
+    thread.map_or_else(|_| run(), |thread| thread.join().unwrap_or(BUG))
 }
 
 fn run() -> u8 {
