@@ -22,6 +22,9 @@ use crate::{Files, Include, Resolver};
 /// How the name of a built-in header starts.
 const BUILT_IN: &str = "<built in>/";
 
+/// For all includes together. Each is looked for beside each open file, so the cost multiplies.
+const MOST_PLACES: usize = 2_000_000;
+
 pub(crate) enum Provider<'a> {
     Disk,
     Files(&'a mut dyn Files),
@@ -42,7 +45,11 @@ pub(crate) struct Inputs<'a> {
     by_name: FxHashMap<PathBuf, Arc<ScannedFile>>,
     resolved: FxHashMap<String, Vec<Indexed>>,
     /// Each path whose matches in any letter case were listed, and those.
-    pub tried_in_any_case: Vec<(PathBuf, Vec<PathBuf>)>,
+    pub tried_in_any_case: FxHashMap<PathBuf, Vec<PathBuf>>,
+    /// Each file that was asked for as bytes, and those if it could be read.
+    pub binaries: Vec<(PathBuf, Option<Vec<u8>>)>,
+    /// The paths at which includes were looked for, repeats too.
+    places_searched: usize,
     /// Each file that was read, in order.
     read: Vec<PathBuf>,
     /// The folders that includes are confined to, with their links followed.
@@ -72,7 +79,9 @@ impl<'a> Inputs<'a> {
             by_identity: FxHashMap::default(),
             by_name: FxHashMap::default(),
             resolved: FxHashMap::default(),
-            tried_in_any_case: Vec::new(),
+            tried_in_any_case: FxHashMap::default(),
+            binaries: Vec::new(),
+            places_searched: 0,
             read: Vec::new(),
             real_bounds: bounds.filter(|_| is_on_disk).map(real),
             buffer: Vec::new(),
@@ -127,6 +136,13 @@ impl<'a> Inputs<'a> {
 
     /// A file that is no text: the input of `-dumpbin`, or a part for a container.
     pub fn binary(&mut self, path: &Path) -> io::Result<Vec<u8>> {
+        let bytes = self.read_binary(path);
+        self.binaries
+            .push((path.into(), bytes.as_ref().ok().cloned()));
+        bytes
+    }
+
+    fn read_binary(&mut self, path: &Path) -> io::Result<Vec<u8>> {
         let mut bytes = Vec::new();
         match (&self.settings.source, &mut self.provider) {
             (Some(source), _) if path == self.settings.input => bytes.extend_from_slice(source),
@@ -246,8 +262,10 @@ impl<'a> Inputs<'a> {
     }
 
     fn try_any_case(&mut self, path: PathBuf, name: &str) -> Found {
-        let mut matches = files::matches_in_any_case(&path);
-        self.tried_in_any_case.push((path, matches.clone()));
+        let listed = self.tried_in_any_case.entry(path);
+        let mut matches = listed
+            .or_insert_with_key(|path| files::matches_in_any_case(path))
+            .clone();
         matches.retain(|path| self.is_permitted(path));
         matches.dedup_by_key(|path| files::identity_of_file(path));
         match &matches[..] {
@@ -286,6 +304,12 @@ impl<'a> Inputs<'a> {
         let is_confined = self.settings.include_bounds.is_some();
         let candidates = candidates.map(|path| if is_confined { normalized(&path) } else { path });
         for path in candidates.clone() {
+            self.places_searched += 1;
+            if self.places_searched > MOST_PLACES {
+                return Err(format!(
+                    "the search for includes passes the limit of {MOST_PLACES} places"
+                ));
+            }
             if let Some(file) = self.try_path(path)? {
                 return Ok(Some(file));
             }

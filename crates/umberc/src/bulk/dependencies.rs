@@ -15,16 +15,55 @@ use crate::{Compiler, files};
 pub struct Dependencies {
     /// The files that were read, in order.
     pub read: Vec<PathBuf>,
-    /// Each path that was tried, sorted, and the digest of the text that was there.
-    pub tried: Vec<(PathBuf, Option<Key>)>,
+    /// The texts sorted by their paths, and then the binary files in order.
+    pub tried: Vec<Tried>,
     /// The paths whose matches in any letter case were listed.
     pub listed: Vec<PathBuf>,
     /// Of all the answers.
     pub state: Key,
 }
 
+/// A path, and what was there.
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
+pub struct Tried {
+    pub path: PathBuf,
+    /// Then each byte counts, and not just the text that they decode to.
+    pub is_binary: bool,
+    /// `None` if there was no file.
+    pub contents: Option<Key>,
+}
+
+impl Tried {
+    /// What the disk has there now.
+    pub fn now(path: PathBuf, is_binary: bool) -> Self {
+        let settings = Settings::default();
+        let contents = contents_at(
+            &mut Inputs::new(&settings, None, Provider::Disk),
+            &path,
+            is_binary,
+        );
+        Self {
+            contents: contents.flatten(),
+            path,
+            is_binary,
+        }
+    }
+}
+
+/// `None` if a text is there but can't be read.
+fn contents_at(inputs: &mut Inputs, path: &Path, is_binary: bool) -> Option<Option<Key>> {
+    Some(match is_binary {
+        true => inputs.binary(path).ok().as_deref().map(digest_of_bytes),
+        false => inputs.try_path(path.into()).ok()?.as_deref().map(digest_of),
+    })
+}
+
+fn digest_of_bytes(bytes: &[u8]) -> Key {
+    Digest::default().part(bytes).finish()
+}
+
 fn digest_of(file: &ScannedFile) -> Key {
-    file.digest(|text| Digest::default().part(text).finish())
+    file.digest(|text| digest_of_bytes(text.as_bytes()))
 }
 
 impl Dependencies {
@@ -42,14 +81,31 @@ impl Dependencies {
                 .or_insert(next);
             state.part(path.as_os_str().as_encoded_bytes());
             state.key(text.unwrap_or(0)).key(number);
-            tried.push((path.clone(), text));
+            tried.push(Tried {
+                path: path.clone(),
+                is_binary: false,
+                contents: text,
+            });
         }
-        let listings = &inputs.tried_in_any_case;
+        for (path, bytes) in &inputs.binaries {
+            let contents = bytes.as_deref().map(digest_of_bytes);
+            state.key(contents.unwrap_or(0));
+            tried.push(Tried {
+                path: path.clone(),
+                is_binary: true,
+                contents,
+            });
+        }
+        let mut listed: Vec<_> = inputs.tried_in_any_case.keys().cloned().collect();
+        listed.sort_unstable();
+        for path in &listed {
+            state.debug(&(path, &inputs.tried_in_any_case[path]));
+        }
         Self {
             read: inputs.files_read().to_vec(),
             tried,
-            listed: listings.iter().map(|(path, _)| path.clone()).collect(),
-            state: state.debug(listings).finish(),
+            listed,
+            state: state.finish(),
         }
     }
 
@@ -59,18 +115,9 @@ impl Dependencies {
         let mut inputs = Inputs::new(&settings, Some(&compiler.cache), Provider::Disk);
         let listing = |path: &PathBuf| (path.clone(), files::matches_in_any_case(path));
         inputs.tried_in_any_case = self.listed.iter().map(listing).collect();
-        let is_same = |(path, text): &(PathBuf, Option<Key>)| {
-            let found = inputs.try_path(path.clone());
-            found.is_ok_and(|file| file.as_deref().map(digest_of) == *text)
-        };
+        let is_same =
+            |it: &Tried| contents_at(&mut inputs, &it.path, it.is_binary) == Some(it.contents);
         self.tried.iter().all(is_same) && Self::of(&inputs).state == self.state
-    }
-
-    /// What [`Dependencies::tried`] would hold for a path now.
-    pub fn text_at(path: &Path) -> Option<Key> {
-        let settings = Settings::default();
-        let found = Inputs::new(&settings, None, Provider::Disk).try_path(path.into());
-        found.ok()?.as_deref().map(digest_of)
     }
 
     /// The files that one of [`Dependencies::listed`] matches now.

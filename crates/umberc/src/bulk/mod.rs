@@ -12,11 +12,12 @@ use std::path::{Path, PathBuf};
 
 use umber_pp::{Pragma, Preprocessed, Token};
 
+use crate::dxil::Input;
 use crate::inputs::Provider;
 use crate::job::{Goal, Settings};
 use crate::pipeline::Compilation;
 use crate::{Compiler, Job, Output, OutputKind, files};
-pub use dependencies::Dependencies;
+pub use dependencies::{Dependencies, Tried};
 pub use digest::{Digest, Key};
 
 /// The kinds of output whose bytes don't tell where they are written.
@@ -94,6 +95,7 @@ impl Plan {
             .into_iter()
             .chain([OutputKind::Preprocessed, OutputKind::DebugInfo]);
         let named = kinds.filter_map(|kind| paths.of_kind(kind)?.take());
+        let named = named.chain(self.job.0.paths.private_data.clone());
         // `-Fd FOLDER/` leaves the name to the compiler.
         let is_file = |path: &PathBuf| !path.to_string_lossy().ends_with(['/', '\\']);
         named.filter(is_file).collect()
@@ -206,11 +208,19 @@ pub struct Begun<'a> {
 }
 
 /// Debug information and traces speak of files and lines, and linked stages have tokens of their own.
+/// A container or a part for one is read only after preprocessing, and has no tokens.
 fn goes_by_tokens(settings: &Settings) -> bool {
-    let debug = settings.spirv.debug;
+    let (debug, dxil) = (settings.spirv.debug, &settings.dxil);
+    let parts = [
+        &dxil.root_signature,
+        &dxil.verified_root_signature,
+        &dxil.private_data,
+    ];
     settings.goal == Goal::Compile
+        && dxil.input != Input::Container
+        && parts.iter().all(|file| file.is_none())
         && !(debug.file || debug.source || debug.lines || debug.for_debugger)
-        && settings.dxil.options.debug.is_none()
+        && dxil.options.debug.is_none()
         && !(settings.lists_includes || settings.reports_times || settings.prints_ir)
         && settings.glsl.as_ref().is_none_or(|it| it.linked.is_empty())
 }

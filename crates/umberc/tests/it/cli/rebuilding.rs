@@ -140,6 +140,41 @@ fn the_cache_follows_letter_case_and_links() {
 }
 
 #[test]
+fn the_cache_follows_containers_and_their_parts() {
+    let lines = [
+        "dxc -T ps_6_0 plain.hlsl -setrootsignature root -setprivate data -Fo whole -MF rule",
+        "dxc -dumpbin old -getprivate part",
+    ];
+    let folder = Folder::with(&[("plain.hlsl", PIXEL), ("jobs", &lines.join("\n"))]);
+    // As text, the last two would be the same.
+    for (root, data, compiled) in [
+        ("CBV(b0)", 0xfe, 2),
+        ("CBV(b0)", 0xfe, 0),
+        ("CBV(b1)", 0xfe, 1),
+        ("CBV(b1)", 0xff, 2),
+    ] {
+        folder.write("root.hlsl", format!("#define R \"{root}\""));
+        folder.write("data", [data]);
+        assert_eq!(folder.run("dxc -T rootsig_1_1 -E R root.hlsl -Fo root"), "");
+        assert_eq!(
+            folder.run("dxc -T ps_6_0 plain.hlsl -setprivate data -Fo old"),
+            ""
+        );
+        let said = folder.batch("--cache cache");
+        assert!(
+            said.starts_with(&format!("2 jobs: {compiled} compiled")),
+            "{said}"
+        );
+        let files = || ["whole", "rule", "part"].map(|name| folder.read(name));
+        let batched = files();
+        lines
+            .iter()
+            .for_each(|line| assert_eq!(folder.run(line), ""));
+        assert_eq!(batched, files());
+    }
+}
+
+#[test]
 fn a_cached_warning_is_shown_again_at_its_present_line() {
     let folder = project();
     let truncates = "float4 tint() { float2 x = float4(1, 2, 3, 4); return x.x; }";

@@ -9,7 +9,7 @@ use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
 
 use umber::Output;
-use umber::bulk::{Dependencies, Digest, Key, Outcome};
+use umber::bulk::{Dependencies, Digest, Key, Outcome, Tried};
 
 use crate::write;
 
@@ -75,7 +75,13 @@ impl Store {
                 state: reader.key()?,
                 read: reader.list(Reader::path)?,
                 listed: reader.list(Reader::path)?,
-                tried: reader.list(|it| Some((it.path()?, it.list(Reader::key)?.pop())))?,
+                tried: reader.list(|it| {
+                    Some(Tried {
+                        path: it.path()?,
+                        is_binary: it.number()? != 0,
+                        contents: it.list(Reader::key)?.pop(),
+                    })
+                })?,
             };
             Some((outcome, dependencies))
         })
@@ -87,9 +93,10 @@ impl Store {
         writer.key(dependencies.state);
         writer.list(&dependencies.read, |it, path| it.path(path));
         writer.list(&dependencies.listed, |it, path| it.path(path));
-        writer.list(&dependencies.tried, |it, (path, text)| {
-            it.path(path);
-            it.list(text.as_slice(), |it, &text| it.key(text));
+        writer.list(&dependencies.tried, |it, tried| {
+            it.path(&tried.path);
+            it.number(tried.is_binary.into());
+            it.list(tried.contents.as_slice(), |it, &key| it.key(key));
         });
         self.write(JOB, key, writer);
     }

@@ -9,7 +9,7 @@ use std::time::{Duration, SystemTime};
 
 use rustc_hash::{FxHashMap, FxHashSet};
 use umber::Compiler;
-use umber::bulk::{Dependencies, Key};
+use umber::bulk::{Dependencies, Key, Tried};
 
 use super::build::Build;
 use super::list::List;
@@ -34,7 +34,7 @@ struct Finished {
 struct Seen {
     finished: FxHashMap<Key, Finished>,
     /// A path comes twice if it changed during the build.
-    texts: FxHashSet<(PathBuf, Option<Key>)>,
+    tried: FxHashSet<Tried>,
     listed: FxHashSet<PathBuf>,
 }
 
@@ -69,7 +69,7 @@ impl Watched {
     pub fn record(&self, task: &Task, dependencies: Vec<Arc<Dependencies>>, verdict: &Verdict) {
         let mut seen = self.lock();
         for each in &dependencies {
-            seen.texts.extend(each.tried.iter().cloned());
+            seen.tried.extend(each.tried.iter().cloned());
             seen.listed.extend(each.listed.iter().cloned());
         }
         if verdict.status == 0 {
@@ -96,8 +96,8 @@ pub fn forever(list: List, store: Option<&Store>) -> ! {
         match &list {
             Ok(list) => {
                 let files = FxHashSet::from_iter(list.argument_files());
-                let text = |file: PathBuf| (file.clone(), Dependencies::text_at(&file));
-                watched.lock().texts.extend(files.into_iter().map(text));
+                let text = |file| Tried::now(file, false);
+                watched.lock().tried.extend(files.into_iter().map(text));
                 Build::new(list, store, Some(&watched)).run();
             }
             Err(message) => _ = fail(message, REFUSED),
@@ -133,7 +133,7 @@ impl Stamp {
 
 struct Files<'a> {
     seen: &'a Seen,
-    /// For each of its texts.
+    /// For each path that it tried.
     stamps: Vec<Stamp>,
     /// For each path that it listed.
     matches: Vec<Vec<PathBuf>>,
@@ -143,7 +143,7 @@ impl<'a> Files<'a> {
     fn new(seen: &'a Seen) -> Self {
         Self {
             seen,
-            stamps: vec![Stamp::default(); seen.texts.len()],
+            stamps: vec![Stamp::default(); seen.tried.len()],
             matches: Self::matches(seen),
         }
     }
@@ -156,9 +156,9 @@ impl<'a> Files<'a> {
     }
 
     fn have_changed(&mut self) -> bool {
-        let mut texts = self.seen.texts.iter().zip(&mut self.stamps);
-        texts.any(|((path, text), stamp)| {
-            stamp.has_moved(path) && Dependencies::text_at(path) != *text
+        let mut tried = self.seen.tried.iter().zip(&mut self.stamps);
+        tried.any(|(old, stamp)| {
+            stamp.has_moved(&old.path) && Tried::now(old.path.clone(), old.is_binary) != *old
         }) || Self::matches(self.seen) != self.matches
     }
 }
