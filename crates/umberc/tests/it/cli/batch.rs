@@ -231,8 +231,8 @@ fn a_wrong_line_is_named_and_the_others_run() {
 fn a_list_may_be_saved_as_editors_do() {
     let text = format!("\u{feff}{PS} sky.hlsl -Fo a\r\n\r\n{PS} sky.hlsl -Fo b\r\n");
     let wide: Vec<_> = text.encode_utf16().flat_map(u16::to_le_bytes).collect();
-    let pasted = text.replace('\n', "").replace(' ', "\u{a0}");
-    for bytes in [text.as_bytes(), &wide, pasted.as_bytes()] {
+    let returns = text.replace('\n', "");
+    for bytes in [text.as_bytes(), &wide, returns.as_bytes()] {
         let folder = sky("");
         folder.write("jobs", bytes);
         assert_eq!(folder.batch("-q -D LEVEL=4 -- -Od"), "");
@@ -244,12 +244,59 @@ fn a_list_may_be_saved_as_editors_do() {
 }
 
 #[test]
-fn a_typographic_quote_is_named() {
-    let said = sky(&format!("{PS} sky.hlsl -DLEVEL=1 -Fo “a”")).batch("-q");
-    assert!(
-        said.starts_with("jobs:1: error: `“a”` starts with a typographic quote"),
-        "{said}"
+fn what_would_go_into_a_word_unseen_is_named() {
+    let ends: [&[u8]; 10] = [
+        "-Fo\u{a0}a".as_bytes(),
+        "-Fo“a”".as_bytes(),
+        "–Fo a".as_bytes(),
+        "-Fo a\u{200b}b".as_bytes(),
+        b"-Fo caf\xe9",
+        br"-Fo out\a",
+        b"-Fo {LEVL}",
+        "-Fo 'it’s\u{a0}so'".as_bytes(),
+        br#"-Fo "a\"b"\ c"#,
+        b"-Fo plain # it's caf\xe9, in c:\\dir",
+    ];
+    let start = format!("{PS} sky.hlsl -DLEVEL=1 ");
+    let folder = sky("");
+    folder.write(
+        "jobs",
+        ends.map(|end| [start.as_bytes(), end, b"\r"].concat())
+            .concat(),
     );
+    expect![[r#"
+        jobs:1: error: this line has a no-break space (U+00A0); write a plain space, or put it in quotes if it is meant
+        jobs:2: error: this line has a curly quote (U+201C); write `"`, or put it in quotes if it is meant
+        jobs:3: error: this line has a typographic dash (U+2013); write `-`, or put it in quotes if it is meant
+        jobs:4: error: this line has an invisible character (U+200B); remove it, or put it in quotes if it is meant
+        jobs:5: error: this line has a byte that is not UTF-8
+        jobs:6: error: this line has a backslash that a shell would drop (U+005C); write `/`, or put it in quotes if it is meant
+        jobs:7: error: no `-D LEVL=` on this line gives `{LEVL}` a value
+        exit 1
+    "#]]
+    .assert_eq(&folder.batch("-q"));
+    assert_eq!(
+        folder.names(),
+        "a\"b c common.h it’s\u{a0}so jobs plain sky.hlsl"
+    );
+    folder.write("a.cfg", "sky.hlsl -T ps -D LEVEL=1 -o “a”");
+    assert!(
+        folder
+            .run("batch a.cfg")
+            .starts_with("a.cfg:1: error: this line has a curly quote")
+    );
+}
+
+#[test]
+fn a_value_reaches_other_macros() {
+    let folder = sky(&format!(
+        "{PS} sky.hlsl -DMODE={{N}} -DLEVEL={{N}}.5 -DN={{1,2}} -DONE=1 '-DCODE= {{ONE}}' -Fo {{N}}{{ONE}}"
+    ));
+    assert_eq!(folder.batch("-q"), "");
+    for n in [1, 2] {
+        let single = folder.module(&format!("-T ps_6_0 sky.hlsl -DMODE={n} -DLEVEL={n}.5"));
+        assert_eq!(folder.read(&format!("{n}1")), single);
+    }
 }
 
 #[test]

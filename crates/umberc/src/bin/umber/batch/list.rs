@@ -10,8 +10,69 @@ use super::shadermake;
 /// More than any build has, and few enough to count in any way.
 const MOST_PERMUTATIONS: u64 = 1 << 32;
 
-/// What word processors make of quotes and hyphens.
-const TYPOGRAPHIC: [char; 5] = ['‘', '“', '„', '–', '—'];
+/// How a kind of list quotes.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Quoting {
+    Shell,
+    /// Only double quotes group, and a backslash is itself.
+    ShaderMake,
+}
+
+/// Names what a word processor, another encoding or a Windows path has left in a line. Each would
+/// go into a word unseen, and could give an output or a macro that nobody asked for.
+pub fn check_characters(text: &str, quoting: Quoting) -> Result<(), String> {
+    let is_shell = quoting == Quoting::Shell;
+    let (mut quote, mut starts_word, mut characters) = (None, true, text.chars());
+    while let Some(character) = characters.next() {
+        let stray = |what: &str, instead: &str| {
+            let code = character as u32;
+            Err(format!(
+                "this line has {what} (U+{code:04X}); {instead}, or put it in quotes if it is meant"
+            ))
+        };
+        match character {
+            '\u{FFFD}' => return Err("this line has a byte that is not UTF-8".into()),
+            '\\' if is_shell && quote != Some('\'') => {
+                let is_in_path = |next: char| next.is_alphanumeric() || "._{".contains(next);
+                if characters.next().is_some_and(is_in_path) && quote.is_none() {
+                    return stray("a backslash that a shell would drop", "write `/`");
+                }
+            }
+            _ if quote.is_some() => quote = quote.filter(|&quote| quote != character),
+            '"' => quote = Some(character),
+            '\'' if is_shell => quote = Some(character),
+            '#' if is_shell && starts_word => break,
+            '\u{A0}' | '\u{202F}' => return stray("a no-break space", "write a plain space"),
+            '\u{200B}' | '\u{2060}' | '\u{FEFF}' => {
+                return stray("an invisible character", "remove it");
+            }
+            '\u{2018}'..='\u{201F}' => return stray("a curly quote", "write `\"`"),
+            '\u{2010}'..='\u{2015}' | '\u{2212}' if starts_word => {
+                return stray("a typographic dash", "write `-`");
+            }
+            _ if character.is_whitespace() && !character.is_ascii() => {
+                return stray("a Unicode space", "write a plain space");
+            }
+            _ => {}
+        }
+        starts_word = quote.is_none() && matches!(character, ' ' | '\t');
+    }
+    Ok(())
+}
+
+/// The name and the value, if that word is or follows a `-D` and has both.
+fn define_at(words: &[String], index: usize) -> Option<(&str, &str)> {
+    let word = &*words[index];
+    let follows_flag = index > 0 && matches!(&*words[index - 1], "-D" | "/D");
+    let joined = word.strip_prefix("-D").or(word.strip_prefix("/D"));
+    if follows_flag { Some(word) } else { joined }?.split_once('=')
+}
+
+/// What stands between the braces, if the value is one list.
+fn listed(value: &str) -> Option<&str> {
+    let inside = value.strip_prefix('{')?.strip_suffix('}');
+    inside.filter(|inside| !inside.contains(['{', '}']))
+}
 
 /// Something that takes each of several values.
 pub struct Axis {
@@ -66,50 +127,51 @@ impl Line {
     }
 
     fn read_command(&mut self, text: &str) -> Result<(), String> {
+        check_characters(text, Quoting::Shell)?;
         let words =
             shlex::split(text).ok_or("a quote is not closed, or a backslash ends the line")?;
-        let is_typographic = |word: &&String| word.starts_with(TYPOGRAPHIC);
-        if let Some(word) = words.iter().find(is_typographic) {
-            return Err(format!(
-                "`{word}` starts with a typographic quote or dash; use `\"` or `-`"
-            ));
-        }
-        let mut defined = Vec::new();
-        for (index, word) in words.iter().enumerate() {
-            let follows_flag = index > 0 && matches!(&*words[index - 1], "-D" | "/D");
-            let joined = word.strip_prefix("-D").or(word.strip_prefix("/D"));
-            let define = if follows_flag { Some(&**word) } else { joined };
-            let Some((name, value)) = define.and_then(|define| define.split_once('=')) else {
-                defined.push(None);
+        let defines: Vec<_> = (0..words.len()).map(|at| define_at(&words, at)).collect();
+        let is_varied = |wanted: &str| {
+            let mut defines = defines.iter().flatten();
+            defines.any(|&(name, value)| {
+                name == wanted && listed(value).is_some_and(|it| it.contains(','))
+            })
+        };
+        let mut lists = Vec::new();
+        for (word, define) in words.iter().zip(&defines) {
+            let Some((name, value)) = *define else {
+                lists.push(None);
                 continue;
             };
             let start = Piece::Text(word[..word.len() - value.len()].into());
-            let values = value
-                .strip_prefix('{')
-                .and_then(|rest| rest.strip_suffix('}'));
-            match values.filter(|values| !values.contains(['{', '}'])) {
+            // `-D B={A}` takes the value of `A`.
+            match listed(value).filter(|inside| !is_varied(inside)) {
                 Some(_) if self.axes.iter().any(|axis| axis.name == name) => {
                     return Err(format!("`{name}` is given two lists of values"));
                 }
-                Some(values) => defined.push(Some(vec![start, self.add_axis(name, values)])),
+                Some(values) => lists.push(Some(vec![start, self.add_axis(name, values)])),
                 None if value.starts_with('{') && !value.contains('}') => {
                     return Err(format!(
                         "no `}}` ends the values of `{name}`; quote them if they hold spaces"
                     ));
                 }
+                None if value.contains('{') => lists.push(None),
                 None => {
                     let values = vec![value.into()];
                     self.axes.push(Axis {
                         name: name.into(),
                         values,
                     });
-                    defined.push(Some(vec![Piece::Text(word.clone())]));
+                    lists.push(None);
                 }
             }
         }
         let mut is_named = vec![false; self.axes.len()];
-        for (word, defined) in words.iter().zip(defined) {
-            let pieces = defined.unwrap_or_else(|| self.pieces_of(word, &mut is_named));
+        for ((word, define), list) in words.iter().zip(&defines).zip(lists) {
+            let pieces = match list {
+                Some(pieces) => pieces,
+                None => self.pieces_of(word, define.is_some(), &mut is_named)?,
+            };
             self.words.push(pieces);
         }
         match self
@@ -125,23 +187,40 @@ impl Line {
         }
     }
 
-    /// Cuts a word at each `{NAME}` that names an axis.
-    fn pieces_of(&self, word: &str, is_named: &mut [bool]) -> Vec<Piece> {
+    /// Cuts a word at each `{NAME}` that names an axis. In a macro's body braces may be code, so
+    /// there only a name with several values counts.
+    fn pieces_of(
+        &self,
+        word: &str,
+        is_define: bool,
+        is_named: &mut [bool],
+    ) -> Result<Vec<Piece>, String> {
         let mut parts = word.split('{');
         let mut pieces = vec![Piece::Text(String::from_iter(parts.next()))];
         for part in parts {
-            let named = part.split_once('}').and_then(|(name, rest)| {
-                Some((self.axes.iter().rposition(|axis| axis.name == name)?, rest))
-            });
-            match named {
-                Some((axis, rest)) => {
+            let (name, rest) = part.split_once('}').unwrap_or_default();
+            let is_it = |axis: &Axis| axis.name == name && (!is_define || axis.values.len() > 1);
+            let is_name = name.starts_with(|it: char| !it.is_ascii_digit())
+                && name.chars().all(|it| it.is_alphanumeric() || it == '_');
+            match self
+                .axes
+                .iter()
+                .rposition(is_it)
+                .filter(|_| !name.is_empty())
+            {
+                Some(axis) => {
                     is_named[axis] = true;
                     pieces.extend([Piece::Value(axis), Piece::Text(rest.into())]);
+                }
+                None if is_name && !is_define => {
+                    return Err(format!(
+                        "no `-D {name}=` on this line gives `{{{name}}}` a value"
+                    ));
                 }
                 None => pieces.push(Piece::Text(format!("{{{part}"))),
             }
         }
-        pieces
+        Ok(pieces)
     }
 }
 
@@ -211,9 +290,7 @@ impl<'a> List<'a> {
         let bytes = std::fs::read(&options.list);
         let bytes = bytes.map_err(|error| format!("can't read `{path}`: {error}"))?;
         let text = encoding_rs::UTF_8.decode(&bytes).0.replace("\r\n", "\n");
-        let text = text
-            .replace('\r', "\n")
-            .replace(['\u{A0}', '\u{202F}'], " ");
+        let text = text.replace('\r', "\n");
         if text.contains('\0') {
             return Err(format!(
                 "`{path}` holds a null character: is it UTF-16 without a byte order mark?"

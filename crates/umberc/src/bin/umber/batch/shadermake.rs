@@ -2,7 +2,7 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use super::list::{Line, Piece};
+use super::list::{Line, Piece, Quoting, check_characters};
 use super::options::{ConfigOptions, Options};
 
 /// Where ShaderMake puts each class of register in SPIR-V, in so many spaces.
@@ -60,6 +60,7 @@ pub fn lines<'a>(
 
 /// Double quotes group words, and a backslash is itself. Each `{…}` is an axis.
 fn read(line: &mut Line, mut rest: &str) -> Result<(), String> {
+    check_characters(rest, Quoting::ShaderMake)?;
     let (mut word, mut is_quoted) = (Vec::new(), false);
     while let Some(at) = rest.find(['"', '{', ' ', '\t']) {
         let (text, mark) = (&rest[..at], &rest[at..=at]);
