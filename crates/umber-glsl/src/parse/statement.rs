@@ -2,7 +2,7 @@
 
 use rustc_hash::FxHashSet;
 use smallvec::SmallVec;
-use umber_base::{List, Span};
+use umber_base::{Code, List, Span};
 use umber_hir::{Case, ExprId, StmtId, StmtKind};
 use umber_pp::{Token, TokenKind};
 use umber_types::{ConstId, FunctionId, Hint, Op, TypeId};
@@ -12,6 +12,9 @@ use crate::expr::Value;
 use crate::features::*;
 use crate::scope::Symbol;
 use crate::words::{Keyword, Word};
+
+/// In one chain of `else if`.
+const MOST_LINKS: usize = 4096;
 
 /// What encloses the code that is being read.
 #[derive(Default)]
@@ -254,20 +257,51 @@ impl Checker<'_> {
         Ok(self.convert(condition, TypeId::BOOL)?.id)
     }
 
+    /// Reads a chain of `else if` in a loop, so that its length is no nesting.
     fn if_statement(&mut self, hint: Hint) -> Checked<StmtKind> {
         let condition = self.parenthesized_condition()?;
         let then = self.branch()?;
-        let otherwise = if self.eat_keyword(Keyword::Else) {
-            self.branch()?
-        } else {
-            List::EMPTY
-        };
+        self.flow.branches += 1;
+        let otherwise = self.alternatives();
+        self.flow.branches -= 1;
         Ok(StmtKind::If {
             condition,
             then,
-            otherwise,
+            otherwise: otherwise?,
             hint,
         })
+    }
+
+    /// All that follows the first branch of an `if`.
+    fn alternatives(&mut self) -> Checked<List<StmtId>> {
+        let (mut links, mut otherwise) = (Vec::new(), List::EMPTY);
+        while self.eat_keyword(Keyword::Else) {
+            self.obey_pragmas();
+            let (mark, span) = (self.open.len(), self.peek().span);
+            if !self.eat_keyword(Keyword::If) {
+                otherwise = self.branch()?;
+                break;
+            }
+            if links.len() == MOST_LINKS {
+                let message = format!("this chain of `else if` passes the limit of {MOST_LINKS}");
+                return self.fail_as(Code::Limit, span, message);
+            }
+            links.push((mark, span, self.parenthesized_condition()?, self.branch()?));
+        }
+        for (mark, span, condition, then) in links.into_iter().rev() {
+            let hint = Hint::None;
+            self.emit(
+                StmtKind::If {
+                    condition,
+                    then,
+                    otherwise,
+                    hint,
+                },
+                span,
+            );
+            otherwise = self.close(mark);
+        }
+        Ok(otherwise)
     }
 
     fn branch(&mut self) -> Checked<List<StmtId>> {
