@@ -7,7 +7,7 @@ pub const NESTING_DEPTH: u32 = 256;
 pub const ERRORS: usize = 50;
 
 /// Instructions in one function after inlining and unrolling.
-pub const INSTRUCTIONS: usize = 4_000_000;
+pub const INSTRUCTIONS: usize = 2_000_000;
 
 /// Files open at once through `#include`.
 pub const INCLUDE_DEPTH: usize = 200;

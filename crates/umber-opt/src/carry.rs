@@ -13,11 +13,20 @@ const SHORT_ARRAY: u32 = 16;
 /// The most leaves of anything that is split.
 pub(crate) const MOST_LEAVES: u32 = 4096;
 
+/// Whether it is split only where a part is asked for, since structs can double at each level.
+pub(crate) fn is_vast(types: &Types, ty: TypeId) -> bool {
+    let facts = types.facts(ty);
+    facts.leaves > 16 * MOST_LEAVES
+        && !facts
+            .contains
+            .intersects(Contains::HANDLE | Contains::RAY_QUERY)
+}
+
 /// The number of parts, if a value of this type is best kept in parts.
 pub(crate) fn parts_to_split(types: &Types, ty: TypeId) -> Option<u32> {
     let facts = types.facts(ty);
     let is_split = match types[ty] {
-        Type::Struct(_) => true,
+        Type::Struct(_) => !is_vast(types, ty),
         Type::Array { .. } => {
             facts.leaves <= SHORT_ARRAY && !facts.contains.intersects(Contains::HANDLE)
         }

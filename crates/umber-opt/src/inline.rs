@@ -17,7 +17,7 @@ impl Pass for Inline {
         let call = Some(&copy.source[id]).filter(|inst| inst.op == Op::Call)?;
         let callee = &copy.callees?.functions[FunctionId(call.immediate)];
         self.visited += callee.insts.len();
-        if self.visited > 8 * limits::INSTRUCTIONS {
+        if self.visited > 16 * limits::INSTRUCTIONS {
             copy.fail("there are too many calls to inline".into());
         }
         let arguments = copy.operands(id);

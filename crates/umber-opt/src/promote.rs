@@ -12,7 +12,7 @@ use umber_base::{IdVec, Name, define_id, sort_by_key};
 use umber_ir::{Fact, Function, InstId, Value, Variable, Watched};
 use umber_types::{Contains, GlobalId, Interface, LaneList, Op, Role, Type, TypeId, Types};
 
-use crate::carry::{MOST_LEAVES, parts_to_split};
+use crate::carry::{MOST_LEAVES, is_vast, parts_to_split};
 use crate::demand::is_own;
 use crate::{Context, Copier, Pass, run_pass};
 
@@ -190,6 +190,7 @@ impl Usage {
         if !matches!(types[ty], Type::Array { .. }) {
             return count
                 .filter(|_| types.is_aggregate(ty))
+                .filter(|_| self.first_part.is_some() || !is_vast(types, ty))
                 .map_or(Form::Value, Form::Parts);
         }
         let needs_places = self.has_part_written || self.has_escaping_part;

@@ -27,7 +27,7 @@ pub(crate) fn rounds(
     let source = copy.source;
     let length = (repeat.0 - opener.0) as usize;
     let most = match source[opener].hint {
-        Hint::Expand => MOST_ROUNDS.min(limits::INSTRUCTIONS / 4 / length),
+        Hint::Expand => MOST_ROUNDS.min(limits::INSTRUCTIONS / 2 / length),
         // A loop whose body runs once at most is no loop.
         Hint::None => 2,
         Hint::Keep => 1,

@@ -47,6 +47,10 @@ pub(crate) const BUILTINS: &[(&str, Builtin)] = &[
 impl Preprocessor<'_> {
     /// False if `name` is to stay as it is.
     pub(crate) fn expand_builtin(&mut self, builtin: Builtin, name: Token) -> bool {
+        if matches!(builtin, Builtin::Line | Builtin::File) {
+            // Its place is found through each macro that led here.
+            self.charge(4 * self.expansions.len(), name.span);
+        }
         let place = || self.sources.locate(name.span);
         let number = |value: u32| (TokenKind::Number, value.to_string());
         let (kind, text) = match builtin {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use umber_base::{Names, Span, limits};
+use umber_base::{Code, Names, Span, limits};
 
 use crate::preprocessor::Preprocessor;
 use crate::{Token, TokenKind, Version};
@@ -13,10 +13,12 @@ impl Preprocessor<'_> {
         self.push_line(operands);
         let start = self.scratch.len();
         let expanded = self.expand_condition();
-        let result = expanded.and_then(|()| self.evaluator(&self.scratch[start..]).whole());
+        let mut evaluator = self.evaluator(&self.scratch[start..]);
+        let result = expanded.and_then(|()| evaluator.whole());
+        let code = evaluator.code;
         self.scratch.truncate(start);
         result.unwrap_or_else(|(span, message)| {
-            self.error(span, message);
+            self.error_as(code, span, message);
             false
         })
     }
@@ -27,6 +29,7 @@ impl Preprocessor<'_> {
             names: self.names,
             version: self.output.version,
             depth: 0,
+            code: Code::Preprocessor,
         }
     }
 
@@ -119,6 +122,8 @@ struct Evaluator<'a> {
     /// Of GLSL, if this is that dialect.
     version: Option<Version>,
     depth: u32,
+    /// Of its fault.
+    code: Code,
 }
 
 const CONDITIONAL: u8 = 2;
@@ -180,6 +185,7 @@ impl Evaluator<'_> {
     fn nested(&mut self, lowest: u8, live: bool) -> Result<Value, Fault> {
         let limit = limits::NESTING_DEPTH;
         if self.depth == limit {
+            self.code = Code::Limit;
             let message = format!("this condition nests past the limit of {limit}");
             return Err((self.tokens[0].span, message));
         }

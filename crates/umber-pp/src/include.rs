@@ -174,7 +174,7 @@ impl Preprocessor<'_> {
         }
         if !is_repeated {
             // Comments and false branches make text about this many bytes for each token.
-            self.expected_tokens += file.source.text().len() / 6;
+            self.expected_tokens += (file.source.text().len() / 6).min(limits::TOKENS);
             let tokens = &mut self.output.tokens;
             tokens.reserve(self.expected_tokens.saturating_sub(tokens.len()));
             self.names.expect(100 + self.expected_tokens / 24);

@@ -139,7 +139,10 @@ impl<'a> Preprocessor<'a> {
         self.enter_command_line();
         let command_line = self.cursor.file;
         while !self.output.truncated {
-            if self.pending.is_empty() && self.expansions.is_empty() && !self.owes_space {
+            // The fast loop counts nothing, so it gets only text that can't pass the limit.
+            if self.output.tokens.len() + self.cursor.text.len() > limits::TOKENS {
+                self.charge(0, self.cursor.span(self.cursor.text.start));
+            } else if self.pending.is_empty() && self.expansions.is_empty() && !self.owes_space {
                 self.copy_plain_tokens();
             }
             let token = self.next_expanded();

@@ -8,6 +8,8 @@ impl Preprocessor<'_> {
     /// Says what `token` is. It is left out of the output.
     #[cold]
     pub(crate) fn stray(&mut self, token: Token) {
+        // Macros can multiply it, and a message costs as much as many tokens.
+        self.charge(64 * self.expansions.len(), token.span);
         let text = self.text(token.name);
         let what = describe(text);
         if text.starts_with(['"', '\'']) {

@@ -52,6 +52,9 @@ pub(crate) fn run(
     stages: &stages::Plan,
     handles: &resources::Plan,
 ) {
+    if module.functions.values().any(|it| moves_too_much(it, cx)) {
+        return;
+    }
     let globals = memory::FlatGlobals::new(module, cx.types);
     let interface = &module.interface;
     for (id, function) in module.functions.ids().zip(module.functions.values_mut()) {
@@ -68,6 +71,27 @@ pub(crate) fn run(
         };
         umber_opt::run_pass(function, interface, cx, &mut pass);
     }
+}
+
+/// Reports a value whose copy would pass the limit on instructions, before any of them is made.
+fn moves_too_much(function: &Function, cx: &mut Context) -> bool {
+    // Each scalar takes two addresses, a load and a store.
+    const MOST: usize = limits::INSTRUCTIONS / 4;
+    let is_too_large = |&(id, inst): &(InstId, &umber_ir::Inst)| {
+        let ty = match inst.op {
+            Op::Store => function.type_of(function.operands(id)[1], cx.types),
+            Op::Load | Op::Construct => inst.ty,
+            _ => return false,
+        };
+        cx.types.facts(ty).scalars as usize > MOST && !cx.types.contains(ty, Contains::UNSIZED)
+    };
+    let found = function.insts.iter().find(is_too_large);
+    if let Some((_, inst)) = found {
+        let message = format!("for DXIL, one copy can move {MOST} scalars at most");
+        cx.diagnostics
+            .coded(umber_base::Code::Limit, inst.span, message);
+    }
+    found.is_some()
 }
 
 impl Pass for Raise<'_> {
@@ -131,9 +155,6 @@ fn refuse(copy: &mut Copier, id: InstId) -> Option<Value> {
         _ if holds(Contains::RAW) => "this SPIR-V type",
         (_, Some(Scalar::I8 | Scalar::U8)) => "an 8-bit integer",
         (_, Some(Scalar::BF16 | Scalar::E4M3 | Scalar::E5M2)) => "a small float",
-        (Op::Load, None) if copy.types.facts(inst.ty).scalars as usize > limits::INSTRUCTIONS => {
-            "a copy of so many scalars"
-        }
         _ => return None,
     };
     Some(lacks(copy, what, inst.ty))

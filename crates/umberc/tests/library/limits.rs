@@ -162,16 +162,87 @@ fn nested_templates() {
 #[test]
 fn long_chains_are_no_nesting() {
     let sum = format!("x = x{};", " + b[x]".repeat(3000));
-    let choice = chain("", "if (x == @) b[@] = 1; else", 200) + "x++;";
-    for body in [sum, choice] {
-        shaders("", &body).iter().for_each(|it| check(it, false));
+    shaders("", &sum).iter().for_each(|it| check(it, false));
+    // Only the branches that remain nest in the output.
+    for (tested, links, is_past) in [
+        ("x", 900, false),
+        ("x", 1100, true),
+        ("7", 4000, false),
+        ("7", 4200, true),
+    ] {
+        let choice = chain("", &format!("if ({tested} == @) b[@] = 1; else"), links) + "x++;";
+        shaders("", &choice)
+            .iter()
+            .for_each(|it| check(it, is_past));
     }
+}
+
+#[test]
+fn a_chain_is_the_branches_that_it_stands_for() {
+    let module = |open: &str, close: &str| {
+        let body = chain("", &format!("if (b[x++] == @) b[@] = x; else {open}"), 3)
+            + "x--;"
+            + &close.repeat(3);
+        let [_, (name, source)] = shaders("", &body);
+        crate::succeeded(run_on_small_stack(name, &source)).outputs()[0]
+            .bytes()
+            .to_vec()
+    };
+    assert_eq!(module("", ""), module("{", "}"));
+}
+
+#[test]
+fn nested_conditions() {
+    let condition = format!("#if {}1{}\n#endif", "(".repeat(300), ")".repeat(300));
+    shaders(&condition, "")
+        .iter()
+        .for_each(|it| check(it, true));
+}
+
+#[test]
+fn vast_values_are_not_taken_apart() {
+    let types = chain("struct S0 { int m; };", "struct S@ { S$ a, b; };", 24);
+    let leaf = ".a".repeat(24) + ".m";
+    let structs = format!("S24 s, t; s{leaf} = x; if (x > 1) t = s; x = t{leaf};");
+    let arrays = "int q[600000]; q[x] = 1; int r[600000] = q; r[b[2]] = 2; x = r[b[3]];";
+    for (name, source) in shaders(&types, &structs) {
+        crate::succeeded(run_on_small_stack(name, &source));
+    }
+    for (name, source) in shaders("", arrays) {
+        let job = umber::Job::builder(name)
+            .target(umber::Target::Dxil)
+            .finish()
+            .unwrap();
+        let report = job.with_source(source).run(false);
+        assert_eq!(report.diagnostics().last().unwrap().code, "limit");
+    }
+}
+
+#[test]
+fn the_search_for_includes_is_bounded() {
+    // Each is looked for in vain in all folders but the last.
+    let folders = (0..1000).map(|n| format!("-I{n}"));
+    let job = umber::Job::builder("a.cs.hlsl")
+        .dxc_args(folders)
+        .finish()
+        .unwrap();
+    let job = job.with_source("#include <a.h>\n".repeat(2001));
+    let files = umber::MemoryFiles::from_iter([("999/a.h", "")]);
+    let report = umber::Compiler::new().run_with_files(&job, &files);
+    assert!(
+        report
+            .messages()
+            .starts_with("a.cs.hlsl:2001:10: error: the search for includes passes the limit")
+    );
 }
 
 #[test]
 fn doubling() {
     let macros = chain("#define M0 x++;", "#define M@ M$ M$", 40);
     check(&shaders(&macros, "M40")[0], true);
+    for costly in ["__LINE__", "\u{a0} x"] {
+        check(&shaders(&macros.replace("x++;", costly), "M40")[0], true);
+    }
     let name = format!("int {}a{};", "TWICE(".repeat(40), ")".repeat(40));
     check(
         &shaders("#define PASTE(a) a##a\n#define TWICE(a) PASTE(a)", &name)[1],
@@ -197,6 +268,7 @@ fn doubling() {
             (&*calls, "x = f40(x);"),
             (templates, "x = T<60, int>::v;"),
             ("", &loops),
+            ("", &";".repeat(12_000_000)),
         ] {
             check_release(&umber, &shaders(before, body)[0], true);
         }
