@@ -1,6 +1,7 @@
 //! Tools for working on umber.
 
 mod bench;
+mod chart;
 mod constexpr;
 mod generated;
 mod growth;
@@ -17,6 +18,7 @@ fn main() -> ExitCode {
     let matches = command
         .subcommand_required(true)
         .subcommand(bench::command())
+        .subcommand(chart::command())
         .subcommand(constexpr::command())
         .subcommand(generated::command())
         .subcommand(growth::command())
@@ -24,6 +26,7 @@ fn main() -> ExitCode {
         .get_matches();
     let result = match matches.subcommand() {
         Some(("bench", matches)) => bench::run(matches),
+        Some(("chart", matches)) => chart::run(matches),
         Some(("constexpr", matches)) => constexpr::run(matches),
         Some(("generated", matches)) => generated::run(matches),
         Some(("growth", matches)) => growth::run(matches),

@@ -57,3 +57,15 @@ fn the_compilers_take_turns_and_a_failure_is_never_timed() {
         "{printed}"
     );
 }
+
+#[test]
+fn the_manual_has_the_chart_of_its_table() {
+    let root = concat!(env!("CARGO_MANIFEST_DIR"), "/../..");
+    let mut command = Command::new(env!("CARGO_BIN_EXE_xtask"));
+    let drawn = command.arg("chart").current_dir(root).output().unwrap();
+    assert_eq!(
+        String::from_utf8(drawn.stdout).unwrap(),
+        fs::read_to_string(format!("{root}/docs/images/speed.svg")).unwrap(),
+        "run `cargo xtask chart > docs/images/speed.svg`"
+    );
+}
