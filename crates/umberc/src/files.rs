@@ -6,7 +6,7 @@ use std::io::{self, Read};
 use std::path::{Component, Path, PathBuf};
 use std::sync::Arc;
 
-use umber_base::{SourceFile, limits};
+use umber_base::{SourceFile, limits, sort_by_key};
 use umber_pp::ScannedFile;
 
 /// What stays the same however a file's path is spelled.
@@ -98,7 +98,7 @@ pub(crate) fn matches_in_any_case(path: &Path) -> Vec<PathBuf> {
         found = found.iter().flat_map(step).collect();
     }
     found.retain(|path| path.is_file());
-    found.sort();
+    sort_by_key(&mut found, PathBuf::clone);
     found
 }
 

@@ -56,8 +56,16 @@ pub fn run(matches: &ArgMatches) -> Result<()> {
     for (index, bar) in bars.iter().enumerate() {
         let (top, length) = (ROW * (index + 1) + 12, (bar.ratio * scale).round());
         let (line, end) = (top + 13, LABELS + length + 6.0);
-        let colour = if bar.target == "DXIL" { "#c9a27e" } else { "#6e4424" };
-        let Bar { name, target, ratio } = bar;
+        let colour = if bar.target == "DXIL" {
+            "#c9a27e"
+        } else {
+            "#6e4424"
+        };
+        let Bar {
+            name,
+            target,
+            ratio,
+        } = bar;
         writeln!(
             svg,
             r#"<text x="10" y="{line}">{name}</text><text x="235" y="{line}">{target}</text><rect x="{LABELS}" y="{top}" width="{length}" height="17" fill="{colour}"/><text x="{end}" y="{line}">{ratio:.1}</text>"#

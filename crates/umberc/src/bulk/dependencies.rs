@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use rustc_hash::FxHashMap;
+use umber_base::sort_by_key;
 use umber_pp::ScannedFile;
 
 use super::{Digest, Key};
@@ -69,7 +70,7 @@ fn digest_of(file: &ScannedFile) -> Key {
 impl Dependencies {
     pub(super) fn of(inputs: &Inputs) -> Self {
         let mut found: Vec<_> = inputs.by_path.iter().collect();
-        found.sort_unstable_by_key(|(path, _)| path.as_os_str());
+        sort_by_key(&mut found, |&(path, _)| path.as_os_str());
         let (mut state, mut numbers) = (Digest::default(), FxHashMap::default());
         let mut tried = Vec::with_capacity(found.len());
         for (path, file) in found {
@@ -97,7 +98,7 @@ impl Dependencies {
             });
         }
         let mut listed: Vec<_> = inputs.tried_in_any_case.keys().cloned().collect();
-        listed.sort_unstable();
+        sort_by_key(&mut listed, PathBuf::clone);
         for path in &listed {
             state.debug(&(path, &inputs.tried_in_any_case[path]));
         }

@@ -1,7 +1,7 @@
 //! From the compiler's own interface and types to the public description.
 
 use rustc_hash::{FxHashMap, FxHashSet};
-use umber_base::{Code, Diagnostics, Names, Reported};
+use umber_base::{Code, Diagnostics, Names, Reported, sort_by_key};
 use umber_types::{
     self as inner, BufferKind, Const, ConstId, Contains, Global, GlobalFlags, GlobalId,
     ImageFormat, LayoutRule, Layouts, Majorness, MatrixStorage, Origin, Role, TypeId, Types,
@@ -110,7 +110,7 @@ fn resource_globals(placed: &Placed, types: &Types) -> Vec<GlobalId> {
         resource.is_some_and(|it| !(it.combined && is_sampler)) && !is_direct && !split.contains(id)
     };
     let mut listed: Vec<_> = interface.globals.iter().filter(is_listed).collect();
-    listed.sort_by_key(|&(id, global)| array_of(global).unwrap_or(id));
+    sort_by_key(&mut listed, |&(id, global)| array_of(global).unwrap_or(id));
     listed.into_iter().map(|(id, _)| id).collect()
 }
 
@@ -127,7 +127,7 @@ fn specialization_constants(types: &Types, names: &Names) -> Vec<SpecializationC
     let constants = (0..types.constant_count() as u32).map(ConstId);
     let mut all: Vec<_> = constants.filter_map(describe).collect();
     // A workgroup's size may share its id with a constant that has a name.
-    all.sort_by_key(|it| (it.id, it.name.is_empty()));
+    sort_by_key(&mut all, |it| (it.id, it.name.is_empty()));
     all.dedup_by_key(|it| it.id);
     all
 }

@@ -1,6 +1,7 @@
 //! What a target has decided about the interface, in one form for both.
 
 use rustc_hash::FxHashMap;
+use umber_base::sort_by_key;
 use umber_types::{GlobalId, ImageFormat, Interface, Role};
 
 use super::{Binding, Register};
@@ -39,7 +40,7 @@ impl Placed {
         };
         let mut slots: FxHashMap<_, _> = varyings.map(|(id, _)| (id, used)).collect();
         let mut bindings: Vec<_> = bindings.iter().collect();
-        bindings.sort_by_key(|it| it.shape.class);
+        sort_by_key(&mut bindings, |it| it.shape.class);
         for binding in bindings {
             let own = slots.entry(binding.global).or_insert(used);
             let register = binding.register.map(|number| Register {

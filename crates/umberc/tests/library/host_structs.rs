@@ -8,7 +8,7 @@ use crate::{Folder, job};
 /// Names that hosts reserve, and members that Direct3D packs into the padding of others.
 const AWKWARD: &str = "
 struct Empty {};
-struct u32 { double self; float _padding8; };
+struct u32 { double self; float _padding8; float INT8_MAX, _Bool; };
 struct Tail { float a[2]; };
 namespace n { template <typename T> struct Box { T Box_; }; }
 cbuffer Padded {

@@ -9,6 +9,8 @@ mod write;
 
 use rustc_hash::{FxHashMap, FxHashSet};
 
+use umber_base::sort_by_key;
+
 use super::{Member, Scalar, Struct, Type};
 pub(super) use write::{c, rust};
 
@@ -23,7 +25,9 @@ const RESERVED: &str = "_ Padded Self abstract alignas alignof and and_eq as asm
     reinterpret_cast requires restrict return self short signed size_t sizeof static static_assert \
     static_cast struct super switch template this thread_local throw trait true try type typedef \
     typeid typename typeof u16 u32 u64 u8 uint16_t uint32_t uint64_t uint8_t union unix unsafe \
-    unsigned unsized use using usize virtual void volatile wchar_t where while xor xor_eq yield";
+    unsigned unsized use using usize virtual void volatile wchar_t where while xor xor_eq yield \
+    _Alignas _Alignof _Atomic _BitInt _Bool _Complex _Generic _Imaginary _Noreturn _Pragma \
+    _Static_assert _Thread_local";
 
 #[derive(Clone, PartialEq, Eq, Hash)]
 enum Shape {
@@ -53,6 +57,22 @@ struct Record {
     alignment: u64,
 }
 
+/// `<stdint.h>` also defines `INT8_MAX` and its like.
+fn is_reserved(name: &str) -> bool {
+    let starts = [
+        "INT",
+        "UINT",
+        "SIZE_",
+        "PTRDIFF_",
+        "SIG_ATOMIC_",
+        "WCHAR_",
+        "WINT_",
+    ];
+    let ends = ["_MIN", "_MAX", "_WIDTH"];
+    RESERVED.split(' ').any(|word| word == name)
+        || starts.iter().any(|it| name.starts_with(it)) && ends.iter().any(|it| name.ends_with(it))
+}
+
 /// Gives names that are identifiers, and differ from each other.
 #[derive(Default)]
 struct Namer {
@@ -70,7 +90,7 @@ impl Namer {
         if !stem.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_') {
             stem.insert_str(0, "unnamed");
         }
-        if RESERVED.split(' ').any(|word| word == stem) {
+        if is_reserved(&stem) {
             stem.push('_');
         }
         let mut name = stem.clone();
@@ -231,7 +251,7 @@ impl<'a> Plan<'a> {
             .iter()
             .filter(|it| it.size > 0 || is_tail(it));
         let mut members: Vec<_> = members.map(|it| (it, namer.name(&it.name))).collect();
-        members.sort_by_key(|(member, _)| member.offset);
+        sort_by_key(&mut members, |(member, _)| member.offset);
 
         let (mut fields, mut tail) = (Vec::new(), None);
         let field = |name, shape, offset| Field {

@@ -2,6 +2,8 @@
 
 use std::path::{Component, Path, PathBuf};
 
+use umber_base::sort_by_key;
+
 use super::list::{Line, Piece, Quoting, check_characters};
 use super::options::{ConfigOptions, Options};
 
@@ -155,7 +157,7 @@ impl Shader {
         name.push(&self.suffix);
         if !self.defines.is_empty() {
             let mut defines = self.defines.clone();
-            defines.sort();
+            sort_by_key(&mut defines, Clone::clone);
             name.push(format!("_{:08X}", hash(&defines.join(" "))));
         }
         name.push(if config.is_for_dxil {

@@ -7,6 +7,8 @@ use std::time::{Duration, Instant};
 
 use rustc_hash::FxHashMap;
 
+use umber_base::sort_by_key;
+
 use super::list::{Axis, Entry, Line};
 use super::share::Origin;
 
@@ -215,7 +217,7 @@ impl<'a> Tally<'a> {
 
     pub fn take_messages(&mut self) -> String {
         let mut messages: Vec<_> = self.messages.drain().collect();
-        messages.sort_by_key(|(_, message)| message.order);
+        sort_by_key(&mut messages, |(_, message)| message.order);
         let (mut all, list) = (String::new(), self.list.display());
         for (text, Message { lines, others, .. }) in messages {
             // A message about no place in a source gets the place in the list.

@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use rustc_hash::FxHashMap;
+use umber_base::sort_by_key;
 use umber_types::{Dimension, GlobalId, Type};
 use umber_vm::{Bindings, Extent, Memory, Resource, Sampler};
 
@@ -100,7 +101,7 @@ impl Binder<'_> {
         // A heap is seen as each type that the shader takes from it. Those that fit get the contents.
         let shape = |slot: &Slot| directory.image(slot.global).map(Declared::shape);
         let (mut slots, mut refusal, mut is_bound) = (slots, None, false);
-        slots.sort_by_key(|slot| {
+        sort_by_key(&mut slots, |slot| {
             directory
                 .image(slot.global)
                 .map_or(2, |it| u8::from(it.image.storage))
