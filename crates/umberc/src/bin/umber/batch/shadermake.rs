@@ -2,8 +2,6 @@
 
 use std::path::{Component, Path, PathBuf};
 
-use umber_base::sort_by_key;
-
 use super::list::{Line, Piece, Quoting, check_characters};
 use super::options::{ConfigOptions, Options};
 
@@ -157,7 +155,7 @@ impl Shader {
         name.push(&self.suffix);
         if !self.defines.is_empty() {
             let mut defines = self.defines.clone();
-            sort_by_key(&mut defines, Clone::clone);
+            defines.sort();
             name.push(format!("_{:08X}", hash(&defines.join(" "))));
         }
         name.push(if config.is_for_dxil {
