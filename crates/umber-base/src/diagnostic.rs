@@ -85,6 +85,12 @@ pub struct Diagnostics {
     pub phase: Option<Code>,
 }
 
+impl Extend<Diagnostic> for Diagnostics {
+    fn extend<I: IntoIterator<Item = Diagnostic>>(&mut self, all: I) {
+        all.into_iter().for_each(|it| _ = self.report(it));
+    }
+}
+
 impl Diagnostics {
     /// Errors past [`limits::ERRORS`] are counted but not kept.
     #[cold]
@@ -130,6 +136,10 @@ impl Diagnostics {
 
     pub fn as_slice(&self) -> &[Diagnostic] {
         &self.list
+    }
+
+    pub fn as_mut_slice(&mut self) -> &mut [Diagnostic] {
+        &mut self.list
     }
 
     pub fn into_vec(self) -> Vec<Diagnostic> {

@@ -39,10 +39,23 @@ macro_rules! define_id {
 }
 
 /// A vector that only its own kind of id can index.
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Debug, PartialEq, Eq)]
 pub struct IdVec<I, T> {
     items: Vec<T>,
     id: PhantomData<I>,
+}
+
+impl<I, T: Clone> Clone for IdVec<I, T> {
+    fn clone(&self) -> Self {
+        with_room(&self.items).into()
+    }
+}
+
+/// A table is copied to be added to, and its first new item should not move it again.
+fn with_room<T: Clone>(items: &[T]) -> Vec<T> {
+    let mut copy = Vec::with_capacity(items.len() + items.len() / 4);
+    copy.extend_from_slice(items);
+    copy
 }
 
 impl<I, T> Default for IdVec<I, T> {
@@ -90,6 +103,10 @@ impl<I: Id, T> IdVec<I, T> {
         T: Clone,
     {
         self.items.resize(len, item);
+    }
+
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
     }
 
     pub fn truncate(&mut self, len: usize) {
@@ -178,9 +195,16 @@ impl<T> fmt::Debug for List<T> {
 }
 
 /// The storage of many [`List`]s.
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Pool<T> {
     items: Vec<T>,
+}
+
+impl<T: Clone> Clone for Pool<T> {
+    fn clone(&self) -> Self {
+        let items = with_room(&self.items);
+        Self { items }
+    }
 }
 
 impl<T> Default for Pool<T> {

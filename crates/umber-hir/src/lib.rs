@@ -23,7 +23,7 @@ define_id!(pub StmtId);
 define_id!(pub LocalId);
 
 /// All functions share these tables, so that checking one can pause to check another.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Module {
     pub interface: Interface,
     pub functions: IdVec<FunctionId, Function>,

@@ -478,8 +478,9 @@ pub trait Pooled: Copy {
 macro_rules! tables {
     (nodes { $($table:ident: $id:ty => $node:ty,)* } lists { $($pool:ident: $item:ty,)* }) => {
         /// Index it with any id or list of this module.
-        #[derive(Debug, Default)]
+        #[derive(Clone, Debug, Default)]
         pub struct Ast {
+            /// Of the latest part that was parsed.
             pub top_level: Vec<DeclId>,
             /// Names in text that didn't parse. They may have been declared there.
             pub skipped_names: FxHashSet<Name>,

@@ -3,7 +3,7 @@
 use umber_types::{LayoutRule, Stage};
 
 /// The language version that `-HV` names.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Version {
     V2016,
     V2017,
@@ -19,14 +19,14 @@ impl Version {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Target {
     #[default]
     Spirv,
     Dxil,
 }
 
-#[derive(Clone, Debug, Default)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash)]
 pub struct Options {
     pub version: Version,
     pub target: Target,
@@ -55,7 +55,7 @@ pub struct Options {
     pub payload_qualifiers: bool,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Export {
     /// Its plain name, which stands for each overload, or its mangled one.
     pub function: String,
@@ -64,7 +64,7 @@ pub struct Export {
 }
 
 /// Which functions a DXIL library offers besides its shaders.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Linkage {
     /// Those with `export`.
     #[default]
@@ -76,7 +76,7 @@ pub enum Linkage {
 }
 
 /// Which functions become entry points.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Roots {
     /// Those that the profile asks for.
     #[default]
@@ -88,7 +88,7 @@ pub enum Roots {
 }
 
 /// What `-T` names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Profile {
     /// `None` for a library.
     pub stage: Option<Stage>,
@@ -106,7 +106,7 @@ impl Default for Profile {
 }
 
 /// The family of rules that lays out buffers for SPIR-V. DXIL always has Direct3D's.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Packing {
     #[default]
     Relaxed,

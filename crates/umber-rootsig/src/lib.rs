@@ -15,7 +15,7 @@ mod words;
 
 pub use cover::Binding;
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Version {
     V1_0 = 1,
     #[default]

@@ -114,7 +114,7 @@ fn round_up(bytes: u32, alignment: u32) -> u32 {
 }
 
 /// Works layouts out, each struct's once for each rule.
-#[derive(Debug, Default)]
+#[derive(Clone, Debug, Default)]
 pub struct Layouts {
     structs: FxHashMap<(TypeId, LayoutRule), (Layout, List<u32>)>,
     offsets: Pool<u32>,

@@ -13,6 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use umber_pp::ScannedFile;
 
 use crate::files::{self, Identity};
+use crate::prefix::Shelf;
 
 /// The bytes in one generation.
 const GENERATION: usize = 32 << 20;
@@ -87,6 +88,7 @@ impl Generations {
 pub(crate) struct Cache {
     /// Whether a path stands for its contents.
     pub trusts_paths: bool,
+    pub prefixes: Shelf,
     generations: Mutex<Generations>,
 }
 

@@ -120,6 +120,26 @@ pub(crate) struct Settings {
 }
 
 impl Settings {
+    /// Whether nothing of the source but its tokens can reach the outputs.
+    ///
+    /// Debug information and traces speak of files and lines, and linked stages have tokens of their own.
+    /// A container or a part for one is read only after preprocessing, and has no tokens.
+    pub fn goes_by_tokens(&self) -> bool {
+        let (debug, dxil) = (self.spirv.debug, &self.dxil);
+        let parts = [
+            &dxil.root_signature,
+            &dxil.verified_root_signature,
+            &dxil.private_data,
+        ];
+        self.goal == Goal::Compile
+            && dxil.input != crate::dxil::Input::Container
+            && parts.iter().all(|file| file.is_none())
+            && !(debug.file || debug.source || debug.lines || debug.for_debugger)
+            && dxil.options.debug.is_none()
+            && !(self.lists_includes || self.reports_times || self.prints_ir)
+            && self.glsl.as_ref().is_none_or(|it| it.linked.is_empty())
+    }
+
     /// The text of the depfile.
     pub fn rule(&self, files: &[PathBuf]) -> Result<String, String> {
         let target = self.paths.module.as_ref().or(self.paths.header.as_ref());

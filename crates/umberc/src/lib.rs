@@ -66,6 +66,7 @@ mod json;
 pub mod lowered;
 mod pipeline;
 mod predefined;
+mod prefix;
 mod provide;
 pub mod reflect;
 mod render;

@@ -14,6 +14,7 @@ use crate::cache::Cache;
 use crate::constexpr::Constexpr;
 use crate::inputs::{Inputs, Provider};
 use crate::job::{Goal, Settings};
+use crate::prefix::{Shelf, Translation};
 use crate::reflect::{self, Placed, Reflection};
 use crate::stack::with_room;
 use crate::trace::Trace;
@@ -48,6 +49,9 @@ pub(crate) struct Compilation<'a> {
     /// The input's tokens, if they were made ahead.
     pub preprocessed: Option<Preprocessed>,
     pub inputs: Inputs<'a>,
+    prefixes: Option<&'a Shelf>,
+    /// While the names and spans are those of a prefix.
+    translation: Option<Translation>,
     pub trace: Trace,
     reflection: Option<Reflection>,
     /// A GLSL source has a say in these.
@@ -65,6 +69,8 @@ impl<'a> Compilation<'a> {
             pragmas: Vec::new(),
             preprocessed: None,
             inputs: Inputs::new(settings, cache, provider),
+            prefixes: cache.map(|cache| &cache.prefixes),
+            translation: None,
             spirv: Cow::Borrowed(&settings.spirv),
             reflection: None,
             trace: Trace::new(settings.reports_times),
@@ -187,17 +193,35 @@ impl<'a> Compilation<'a> {
             return self.check_glsl(glsl);
         }
         let tokens = self.preprocess()?;
+        let (budget, is_robust) = (self.settings.constexpr, self.settings.robust);
+        let may_share = self.settings.goes_by_tokens() && self.diagnostics.check().is_ok();
+        let prefixes = self.prefixes.filter(|_| may_share);
         let Self {
             names,
             types,
             diagnostics,
+            translation,
             ..
         } = self;
-        let (budget, is_robust) = (self.settings.constexpr, self.settings.robust);
         let hir = with_room(|| {
-            let evaluator = &mut Constexpr::new(budget);
-            let mut hir =
-                umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?;
+            let resume =
+                |it: &Shelf| it.check(&tokens, names, options, &mut Constexpr::new(budget));
+            let mut hir = match prefixes.and_then(resume) {
+                Some(resumed) => {
+                    *translation = Some(Translation {
+                        source: tokens,
+                        names: std::mem::replace(names, resumed.names),
+                        earlier_diagnostics: diagnostics.as_slice().len(),
+                    });
+                    *types = resumed.types;
+                    diagnostics.extend(resumed.diagnostics.into_vec());
+                    resumed.hir
+                }
+                None => {
+                    let evaluator = &mut Constexpr::new(budget);
+                    umber_hlsl::check(&tokens, names, types, diagnostics, options, evaluator)?
+                }
+            };
             match is_robust {
                 true => umber_lower::make_robust(&mut hir, types, diagnostics)?,
                 false => umber_hir::warn_of_unwritten(&hir, types, names, diagnostics),
@@ -337,6 +361,9 @@ impl<'a> Compilation<'a> {
 
     /// Whether there was no error, and all that is to be told.
     pub fn settle_diagnostics(&mut self) -> (bool, Vec<Diagnostic>) {
+        if let Some(translation) = self.translation.take() {
+            translation.undo(&mut self.names, &mut self.diagnostics);
+        }
         let mut diagnostics = std::mem::take(&mut self.diagnostics).into_vec();
         if self.settings.glslc.is_some() {
             crate::glslc::respell_hints(&mut diagnostics);

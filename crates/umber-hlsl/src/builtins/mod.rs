@@ -42,7 +42,7 @@ pub enum Namespace {
     Dx,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     /// The overloads of each intrinsic that the source has named.
     intrinsics: Vec<&'static [Row]>,

@@ -41,6 +41,12 @@ pub struct Frame {
     pub is_reached: bool,
 }
 
+impl Default for Frame {
+    fn default() -> Self {
+        Self::new(ScopeId::GLOBAL, 0)
+    }
+}
+
 impl Frame {
     pub(super) fn new(scope: ScopeId, first_local: u32) -> Self {
         Self {

@@ -47,13 +47,52 @@ pub use umber_base::closest;
 
 pub type Checked<T> = Result<T, Reported>;
 
-pub struct Checker<'a> {
+/// What a checker is lent.
+pub struct Lent<'a> {
     pub ast: &'a Ast,
     pub options: &'a Options,
     pub names: &'a mut Names,
     pub types: &'a mut Types,
-    /// In a trial, a list that is thrown away.
     pub diagnostics: &'a mut Diagnostics,
+    pub evaluator: &'a mut dyn hir::Evaluate,
+}
+
+/// Declares what a checker owns twice: among its fields, and as a [`Paused`].
+macro_rules! owned {
+    ($($(#[$note:meta])* $visibility:vis $field:ident: $ty:ty,)*) => {
+        pub struct Checker<'a> {
+            pub ast: &'a Ast,
+            pub options: &'a Options,
+            pub names: &'a mut Names,
+            pub types: &'a mut Types,
+            /// In a trial, a list that is thrown away.
+            pub diagnostics: &'a mut Diagnostics,
+            evaluator: &'a mut dyn hir::Evaluate,
+            $($(#[$note])* $visibility $field: $ty,)*
+        }
+
+        /// A checker between two declarations at the top level, or before the first.
+        #[derive(Clone, Default)]
+        pub struct Paused {
+            $($field: $ty,)*
+        }
+
+        impl Paused {
+            pub fn resume(self, lent: Lent) -> Checker {
+                let Lent { ast, options, names, types, diagnostics, evaluator } = lent;
+                Checker { ast, options, names, types, diagnostics, evaluator, $($field: self.$field,)* }
+            }
+        }
+
+        impl Checker<'_> {
+            pub fn pause(self) -> Paused {
+                Paused { $($field: self.$field,)* }
+            }
+        }
+    };
+}
+
+owned! {
     pub hir: hir::Module,
     pub frame: Frame,
     pub records: IdVec<RecordId, Record>,
@@ -65,7 +104,6 @@ pub struct Checker<'a> {
     pub initializers: Vec<hir::StmtId>,
     pub builtins: builtins::State,
     pub stages: stages::State,
-    evaluator: &'a mut dyn hir::Evaluate,
     /// Whether anything was declared `constexpr` yet.
     uses_constexpr: bool,
     tys: TypeTable,
@@ -93,56 +131,15 @@ pub struct Checker<'a> {
     unforgiven: Vec<Diagnostic>,
 }
 
-impl<'a> Checker<'a> {
-    pub fn new(
-        ast: &'a Ast,
-        names: &'a mut Names,
-        types: &'a mut Types,
-        diagnostics: &'a mut Diagnostics,
-        options: &'a Options,
-        evaluator: &'a mut dyn hir::Evaluate,
-    ) -> Self {
-        Self {
-            ast,
-            options,
-            names,
-            types,
-            diagnostics,
-            hir: hir::Module {
-                exprs: Vec::with_capacity(ast.exprs.len() * 3 / 2).into(),
-                ..hir::Module::default()
-            },
-            frame: Frame::new(ScopeId::GLOBAL, 0),
-            records: IdVec::default(),
-            enums: IdVec::default(),
-            functions: IdVec::default(),
-            params: Pool::default(),
-            calls: Vec::new(),
-            initializers: Vec::new(),
-            builtins: builtins::State::default(),
-            stages: stages::State::default(),
-            evaluator,
-            uses_constexpr: false,
-            tys: TypeTable::default(),
-            scopes: scope::Scopes::default(),
-            sees_nested_builtins: false,
-            overloads: IdVec::default(),
-            templates: IdVec::default(),
-            instances: FxHashMap::default(),
-            function_instances: FxHashMap::default(),
-            waiting_methods: Vec::new(),
-            statements: Vec::new(),
-            nesting: 0,
-            gave_up: false,
-            first_failure: None,
-            failures: 0,
-            trials: 0,
-            unforgiven: Vec::new(),
-        }
+impl Checker<'_> {
+    /// The latest part that was parsed.
+    pub fn check_top_level(&mut self) {
+        let expected = self.ast.exprs.len() * 3 / 2;
+        (self.hir.exprs).reserve(expected.saturating_sub(self.hir.exprs.len()));
+        self.declarations(&self.ast.top_level);
     }
 
-    pub fn run(mut self) -> hir::Module {
-        self.declarations(&self.ast.top_level);
+    pub fn finish(mut self) -> hir::Module {
         self.check_called_instances();
         if let Some(span) = self
             .first_failure

@@ -30,6 +30,7 @@ pub(super) enum ScopeKind {
     Other,
 }
 
+#[derive(Clone)]
 pub(super) struct Scope {
     pub parent: Option<ScopeId>,
     pub kind: ScopeKind,
@@ -61,6 +62,7 @@ struct NameState {
     is_in_table: bool,
 }
 
+#[derive(Clone)]
 pub(super) struct Scopes {
     pub list: IdVec<ScopeId, Scope>,
     /// How many templates have been declared. A template is checked late, when names of later

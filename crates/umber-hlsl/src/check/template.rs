@@ -31,6 +31,7 @@ pub(super) struct Partial {
     pub written: Option<List<ast::TypeOrExpr>>,
 }
 
+#[derive(Clone)]
 pub(super) struct Template {
     pub ident: Ident,
     /// Where it was first declared.

@@ -192,6 +192,7 @@ impl Scalar {
 }
 
 /// The types that are not numeric.
+#[derive(Clone)]
 pub struct TypeTable {
     entries: Vec<(TyKind, TypeId)>,
     /// The HIR's type for each numeric one, or void until it is asked for.

@@ -26,24 +26,32 @@ type Parse<T> = Result<T, Reported>;
 /// Links in a chain such as `a + b + c` or `else if` that count as one level of nesting.
 const LINKS_PER_LEVEL: u32 = 16;
 
-/// `tokens` ends with [`TokenKind::End`]. `packings` holds, for each `#pragma pack_matrix`, the first
-/// token that it governs and whether it says `row_major`.
+/// What the parser keeps from one part of a source to the next.
+#[derive(Clone, Default)]
+pub struct Parsed {
+    pub ast: Ast,
+    words: Words,
+    numbers: NameMap<Option<ExprId>>,
+}
+
+/// `tokens` ends with [`TokenKind::End`]. `packings` is what [`crate::packings`] gives.
 pub fn parse(
+    earlier: Parsed,
     tokens: &[Token],
     packings: &[(u32, bool)],
     version: Version,
     names: &mut Names,
     diagnostics: &mut Diagnostics,
-) -> Ast {
+) -> Parsed {
     let mut parser = Parser {
         tokens,
         packings,
         version,
         names,
         diagnostics,
-        ast: Ast::default(),
-        words: Words::default(),
-        numbers: NameMap::default(),
+        ast: earlier.ast,
+        words: earlier.words,
+        numbers: earlier.numbers,
         position: 0,
         token: tokens[0],
         word: Word::None,
@@ -52,11 +60,16 @@ pub fn parse(
         in_template_head: false,
         method_bodies: Vec::new(),
     };
+    parser.ast.top_level.clear();
     // The largest table would otherwise be copied each time that it doubles.
-    parser.ast.exprs = Vec::with_capacity(tokens.len() / 2).into();
+    parser.ast.exprs.reserve(tokens.len() / 2);
     parser.seek(0);
     parser.translation_unit();
-    parser.ast
+    Parsed {
+        ast: parser.ast,
+        words: parser.words,
+        numbers: parser.numbers,
+    }
 }
 
 struct Parser<'a> {

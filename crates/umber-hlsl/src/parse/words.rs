@@ -169,7 +169,7 @@ struct Entry {
     as_member: Meaning,
 }
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Words {
     entries: NameMap<Entry>,
     /// What the declarations in open scopes have hidden.

@@ -12,6 +12,7 @@ use crate::ast::{self, Annotation, Ident, Modifiers};
 use crate::check::{Access, Checker, Qualifier, RecordId, Value, Variable};
 
 /// A buffer whose members are still being declared.
+#[derive(Clone)]
 pub struct Block {
     ident: Ident,
     buffer: Buffer,

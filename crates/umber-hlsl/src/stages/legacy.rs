@@ -17,7 +17,7 @@ const OLD_SEMANTICS: [(&str, Ports, &str); 4] = [
 ];
 
 /// The node that all uses of a uniform share, for each that code may write.
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct WritableUniforms(FxHashSet<ExprId>);
 
 impl Checker<'_> {

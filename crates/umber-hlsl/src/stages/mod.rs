@@ -33,7 +33,7 @@ use crate::options::Target;
 use attribute::{Attributes, Key, Subjects};
 pub use reach::{Needs, Stages};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct State {
     /// The `cbuffer`s being declared, the innermost last.
     buffers: Vec<buffer::Block>,

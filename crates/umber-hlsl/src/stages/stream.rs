@@ -9,13 +9,14 @@ use umber_types::{FunctionId, Hint, Op};
 use super::signature::Leaf;
 use crate::check::{Checker, Sequence, Ty, Value};
 
-#[derive(Default)]
+#[derive(Clone, Default)]
 pub struct Streams {
     open: Vec<Stream>,
     /// The function that appends each type of vertex. That for `void` restarts a strip.
     functions: Vec<(Ty, FunctionId)>,
 }
 
+#[derive(Clone)]
 struct Stream {
     vertex: Ty,
     /// Its place among those of its entry point.

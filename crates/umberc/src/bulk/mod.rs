@@ -12,9 +12,8 @@ use std::path::{Path, PathBuf};
 
 use umber_pp::{Pragma, Preprocessed, Token};
 
-use crate::dxil::Input;
 use crate::inputs::Provider;
-use crate::job::{Goal, Settings};
+use crate::job::Settings;
 use crate::pipeline::Compilation;
 use crate::{Compiler, Job, Output, OutputKind, files};
 pub use dependencies::{Dependencies, Tried};
@@ -58,7 +57,7 @@ pub struct Plan {
 impl Plan {
     pub fn new(job: Job) -> Self {
         let mut settings = job.0.clone();
-        let goes_by_tokens = goes_by_tokens(&settings);
+        let goes_by_tokens = settings.goes_by_tokens();
         let mut places = Vec::new();
         if goes_by_tokens {
             for kind in PORTABLE {
@@ -205,24 +204,6 @@ pub struct Begun<'a> {
     /// Jobs that agree in this have the same outputs, though their messages may name other places.
     pub tokens: Option<Key>,
     pub rest: Box<dyn FnOnce() -> Outcome + 'a>,
-}
-
-/// Debug information and traces speak of files and lines, and linked stages have tokens of their own.
-/// A container or a part for one is read only after preprocessing, and has no tokens.
-fn goes_by_tokens(settings: &Settings) -> bool {
-    let (debug, dxil) = (settings.spirv.debug, &settings.dxil);
-    let parts = [
-        &dxil.root_signature,
-        &dxil.verified_root_signature,
-        &dxil.private_data,
-    ];
-    settings.goal == Goal::Compile
-        && dxil.input != Input::Container
-        && parts.iter().all(|file| file.is_none())
-        && !(debug.file || debug.source || debug.lines || debug.for_debugger)
-        && dxil.options.debug.is_none()
-        && !(settings.lists_includes || settings.reports_times || settings.prints_ir)
-        && settings.glsl.as_ref().is_none_or(|it| it.linked.is_empty())
 }
 
 /// Whether a macro's value can do nothing while it is unused. One that opens a comment can.

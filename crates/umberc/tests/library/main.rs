@@ -8,6 +8,7 @@ mod limits;
 mod readers;
 mod reflection;
 mod reproducible;
+mod shared_headers;
 
 use std::fs;
 use std::path::{Path, PathBuf};
