@@ -43,7 +43,8 @@ pub struct FrontEnd {
 
 impl FrontEnd {
     /// Takes a part that is not the last. `None` if that has an error, as it does if it ends within
-    /// a declaration, or if it has anything to evaluate: no evaluator's state is kept.
+    /// a declaration; if its meaning depends on what follows; or if it has anything to evaluate,
+    /// since no evaluator's state is kept.
     pub fn take(
         mut self,
         part: &Preprocessed,
@@ -72,6 +73,9 @@ impl FrontEnd {
             evaluator: &mut evaluator,
         });
         checker.check_top_level();
+        if checker.has_looked_ahead {
+            return None;
+        }
         self.checker = checker.pause();
         by_checker.check().ok()?;
         self.parser_warnings.extend(by_parser.into_vec());

@@ -19,6 +19,7 @@ mod pragma;
 mod preprocessor;
 mod print;
 mod scan;
+mod spelling;
 mod stray;
 mod token;
 
@@ -32,6 +33,7 @@ pub use lexer::token_len;
 pub use pragma::{DiagnosticPragma, Pragma, PragmaKind, WarningLevel};
 pub use print::print;
 pub use scan::ScannedFile;
+pub use spelling::Spelling;
 pub use token::{Token, TokenKind};
 
 /// The path of the made-up file that holds [`Options::defines`].

@@ -104,6 +104,9 @@ owned! {
     pub initializers: Vec<hir::StmtId>,
     pub builtins: builtins::State,
     pub stages: stages::State,
+    /// Whatever reads the syntax of later declarations must set this, since a [`Paused`] checker
+    /// may go on with any others.
+    pub has_looked_ahead: bool,
     /// Whether anything was declared `constexpr` yet.
     uses_constexpr: bool,
     tys: TypeTable,

@@ -318,6 +318,7 @@ impl Checker<'_> {
     /// How the hull shader that runs the current function divides edges. That shader usually
     /// comes later in the source, so its attributes are read from the syntax.
     pub fn partitioning(&mut self, span: Span) -> Checked<Spacing> {
+        self.has_looked_ahead = true;
         let entry = self.options.entry.as_deref().unwrap_or("main");
         let current = self
             .frame

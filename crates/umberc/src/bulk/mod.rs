@@ -10,7 +10,7 @@ mod digest;
 
 use std::path::{Path, PathBuf};
 
-use umber_pp::{Pragma, Preprocessed, Token};
+use umber_pp::{Pragma, Preprocessed, Spelling};
 
 use crate::inputs::Provider;
 use crate::job::Settings;
@@ -173,13 +173,12 @@ impl Plan {
         {
             digest.debug(&(token, kind, text));
         }
-        let mut text = Vec::with_capacity(8 * tokens.len());
-        for &Token { kind, name, .. } in tokens.iter().chain(last_macro.iter().flatten()) {
-            // No text holds this byte.
-            text.extend([0xff, kind as u8]);
-            text.extend(compilation.names[name].as_bytes());
+        for tokens in [tokens].into_iter().chain(last_macro) {
+            let spelling = Spelling::of(tokens, &compilation.names);
+            digest.part(spelling.words.as_flattened());
+            digest.part(spelling.text(spelling.names.len()));
         }
-        digest.part(text).finish()
+        digest.finish()
     }
 
     /// The files to write, given the outcome of this plan or of one that is alike.

@@ -10,14 +10,13 @@
 
 mod shelf;
 
-use std::mem;
-
 use umber_base::{Diagnostics, Id, Name, Names, Span};
 use umber_hir::{Evaluate, Module};
 use umber_hlsl::{FrontEnd, Options};
-use umber_pp::{Preprocessed, Token, TokenKind};
+use umber_pp::{Preprocessed, Spelling, Token, TokenKind};
 use umber_types::Types;
 
+use shelf::Mark;
 pub(crate) use shelf::Shelf;
 
 #[derive(Clone, Default)]
@@ -30,7 +29,10 @@ struct State {
 #[derive(Default)]
 struct Prefix {
     options: Options,
-    tokens: Vec<(TokenKind, Name)>,
+    /// The start of a [`Spelling`], with the names that it needs as the state has them.
+    words: Vec<[u8; 4]>,
+    text: Vec<u8>,
+    names: Vec<Name>,
     packings: Vec<(u32, bool)>,
     state: State,
 }
@@ -38,6 +40,7 @@ struct Prefix {
 /// A source, on its way into the terms of a prefix.
 struct Reader<'a> {
     source: &'a Preprocessed,
+    spelling: Spelling,
     own_names: &'a Names,
     options: &'a Options,
     /// The prefix's name for each of the source's, or the empty one if that is not known yet.
@@ -45,28 +48,27 @@ struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    /// If the source begins with the prefix.
-    fn after(
-        prefix: &Prefix,
-        source: &'a Preprocessed,
-        own_names: &'a Names,
-        options: &'a Options,
-    ) -> Option<Self> {
-        let mut names = vec![Name::EMPTY; own_names.count()];
-        let is_same = |(token, &(kind, name)): (&Token, _)| {
-            let earlier = mem::replace(&mut names[token.name.index()], name);
-            token.kind == kind
-                && (earlier == name || own_names[token.name] == prefix.state.names[name])
-        };
-        let len = prefix.tokens.len();
-        let begins_so = prefix.options == *options
-            && prefix.packings == packings(source, len)
-            && (source.tokens.get(..len)?.iter().zip(&prefix.tokens)).all(is_same);
-        begins_so.then_some(Self {
+    fn new(source: &'a Preprocessed, own_names: &'a Names, options: &'a Options) -> Self {
+        Self {
             source,
+            spelling: Spelling::of(&source.tokens, own_names),
             own_names,
             options,
-            names,
+            names: vec![Name::EMPTY; own_names.count()],
+        }
+    }
+
+    /// Takes over the prefix's names, if the source begins with it.
+    fn enter(&mut self, prefix: &Prefix) -> Option<()> {
+        let (spelling, len) = (&self.spelling, prefix.words.len());
+        let begins_so = prefix.options == *self.options
+            && prefix.packings == packings(self.source, len)
+            && spelling.words.get(..len)?.as_flattened() == prefix.words.as_flattened()
+            && spelling.text(prefix.names.len()) == prefix.text;
+        begins_so.then(|| {
+            for (own, &name) in spelling.names.iter().zip(&prefix.names) {
+                self.names[own.index()] = name;
+            }
         })
     }
 
@@ -101,16 +103,24 @@ impl<'a> Reader<'a> {
         }
     }
 
-    /// The prefix of the first `len` tokens, if they are whole declarations that can be shared.
-    fn extend(&mut self, shorter: &Prefix, len: usize) -> Option<Prefix> {
+    /// The prefix that ends at the mark, if its tokens are whole declarations that can be shared.
+    fn extend(&mut self, shorter: &Prefix, mark: Mark) -> Option<Prefix> {
+        let Mark {
+            len, names: count, ..
+        } = mark;
         let mut state = shorter.state.clone();
-        let part = self.part(shorter.tokens.len(), len, &mut state.names);
+        let part = self.part(shorter.words.len(), len, &mut state.names);
         let (names, types) = (&mut state.names, &mut state.types);
         state.front_end = state.front_end.take(&part, names, types, self.options)?;
-        let spelling = |token: &Token| (token.kind, self.names[token.name.index()]);
+        let translated = |own: &Name| self.names[own.index()];
         Some(Prefix {
             options: self.options.clone(),
-            tokens: self.source.tokens[..len].iter().map(spelling).collect(),
+            words: self.spelling.words[..len].into(),
+            text: self.spelling.text(count).into(),
+            names: self.spelling.names[..count]
+                .iter()
+                .map(translated)
+                .collect(),
             packings: packings(self.source, len),
             state,
         })
@@ -123,7 +133,7 @@ impl<'a> Reader<'a> {
             front_end,
         } = prefix.state.clone();
         let (source, len) = (self.source, self.source.tokens.len());
-        let mut rest = self.part(prefix.tokens.len(), len - 1, &mut names);
+        let mut rest = self.part(prefix.words.len(), len - 1, &mut names);
         let last_macro = source.last_macro.as_ref();
         rest.last_macro = last_macro.map(|tokens| self.translate(tokens, len, &mut names));
         let mut diagnostics = Diagnostics::default();

@@ -8,10 +8,10 @@ use std::hash::{BuildHasher, Hasher};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHasher};
-use umber_base::{Id, Name, Names};
+use umber_base::{Name, Names};
 use umber_hir::Evaluate;
 use umber_hlsl::Options;
-use umber_pp::{Preprocessed, TokenKind};
+use umber_pp::{Preprocessed, Spelling, TokenKind};
 
 use super::{Prefix, Reader, Resumed};
 
@@ -24,21 +24,23 @@ const MOST_TOKENS: usize = 1 << 20;
 const MOST_MARKS: usize = 1 << 16;
 
 #[derive(Clone, Copy)]
-struct Mark {
-    /// How many tokens come before it.
-    len: usize,
+pub(super) struct Mark {
+    /// How many tokens come before it, and how many names among those.
+    pub len: usize,
+    pub names: usize,
     hash: u64,
 }
 
 /// After a `;`, or the body of a function, that no brace encloses.
-fn marks(source: &Preprocessed, names: &Names, options: &Options) -> Vec<Mark> {
-    let hash_of = |name| FxBuildHasher.hash_one(&names[Name::new(name)]);
-    let name_hashes = Vec::from_iter((0..names.count()).map(hash_of));
-    let mut hasher = FxHasher::with_seed(FxBuildHasher.hash_one(options) as usize);
+fn marks(reader: &Reader) -> Vec<Mark> {
+    let Reader {
+        source, spelling, ..
+    } = reader;
+    let mut hasher = FxHasher::with_seed(FxBuildHasher.hash_one(reader.options) as usize);
     let (mut marks, mut next) = (Vec::new(), WORTHWHILE);
+    let (mut len, mut names) = (0, 1);
     let (mut depth, mut is_body) = (0usize, false);
     for (position, token) in source.tokens.iter().enumerate() {
-        hasher.write_u64(name_hashes[token.name.index()] ^ token.kind as u64);
         let ends = match token.kind {
             TokenKind::LBrace => {
                 if depth == 0 {
@@ -54,8 +56,18 @@ fn marks(source: &Preprocessed, names: &Names, options: &Options) -> Vec<Mark> {
             kind => kind == TokenKind::Semicolon,
         };
         if depth == 0 && ends && position >= next {
-            let (len, hash) = (position + 1, hasher.finish());
-            marks.push(Mark { len, hash });
+            let (words, known) = (&spelling.words[len..=position], spelling.text(names).len());
+            for &word in words {
+                names = names.max(Spelling::number(word) + 1);
+            }
+            hasher.write(words.as_flattened());
+            hasher.write(&spelling.text(names)[known..]);
+            len = position + 1;
+            marks.push(Mark {
+                len,
+                names,
+                hash: hasher.finish(),
+            });
             next = position + SPACING;
         }
     }
@@ -78,7 +90,7 @@ impl Contents {
             let entry = self.prefixes.remove(place);
             self.prefixes.push_mut(entry).1.clone()
         });
-        let has = known.as_ref().map_or(0, |it| it.tokens.len());
+        let has = known.as_ref().map_or(0, |it| it.words.len());
         // What keeps one prefix from being shared is in each longer one too.
         let met = marks.iter().filter(|mark| mark.len > has);
         let met = met.map_while(|mark| self.marks.get(&mark.hash).map(|&may| (may, *mark)));
@@ -99,7 +111,7 @@ impl Contents {
         while self
             .prefixes
             .iter()
-            .map(|it| it.1.tokens.len())
+            .map(|it| it.1.words.len())
             .sum::<usize>()
             > MOST_TOKENS
         {
@@ -129,20 +141,22 @@ impl Shelf {
         if !(WORTHWHILE..MOST_TOKENS / 2).contains(&source.tokens.len()) {
             return None;
         }
-        let marks = marks(source, names, options);
+        let mut reader = Reader::new(source, names, options);
+        let marks = marks(&reader);
         let (known, wanted) = self.lock().choose(&marks);
         let mut prefix = known.or_else(|| {
             let options = wanted.map(|_| options.clone())?;
             Some(Arc::new(Prefix {
                 options,
+                names: vec![Name::EMPTY],
                 ..Prefix::default()
             }))
         })?;
-        let mut reader = Reader::after(&prefix, source, names, options)?;
-        if let Some(Mark { len, hash }) = wanted {
-            let Some(longer) = reader.extend(&prefix, len) else {
+        reader.enter(&prefix)?;
+        if let Some(mark @ Mark { len, hash, .. }) = wanted {
+            let Some(longer) = reader.extend(&prefix, mark) else {
                 // The next source tries half as far, so few are spent on what can't be shared.
-                let half = prefix.tokens.len().midpoint(len);
+                let half = prefix.words.len().midpoint(len);
                 let beyond = marks.iter().filter(|mark| (half..=len).contains(&mark.len));
                 self.lock()
                     .marks
@@ -169,7 +183,7 @@ mod tests {
             assert!(compiler.run(&job.with_source(source)).succeeded());
         }
         let contents = compiler.cache.prefixes.lock();
-        Vec::from_iter(contents.prefixes.iter().map(|it| it.1.tokens.len()))
+        Vec::from_iter(contents.prefixes.iter().map(|it| it.1.words.len()))
     }
 
     /// Each has ten tokens.

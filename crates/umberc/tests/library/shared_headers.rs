@@ -104,3 +104,30 @@ fn a_message_of_the_target_has_its_place() {
     assert!(!report.succeeded() && report.messages().contains("a.hlsl:1:"));
     assert_same(&report, &run(&Compiler::new(), "LAST=uncovered[0]"));
 }
+
+#[test]
+fn a_patch_function_in_the_header_follows_each_shaders_partitioning() {
+    let patch =
+        "struct Patch { float edges[3] : SV_TessFactor; float inside : SV_InsideTessFactor; };
+        float3 raw;
+        Patch patch() {
+            float3 edges; float inside, unrounded;
+            ProcessTriTessFactorsMax(raw, 1, edges, inside, unrounded);
+            Patch result = { edges, inside };
+            return result;
+        }";
+    let files = MemoryFiles::from_iter([("header.h", format!("{patch}\n{}", header()))]);
+    let compiler = Compiler::new();
+    for partitioning in ["integer", "fractional_even", "fractional_odd"] {
+        let job = job("a.hlsl", "-T hs_6_0 -DSCALE=1 -DPACKING=row_major").with_source(format!(
+            r#"#include "header.h"
+            [domain("tri")] [partitioning("{partitioning}")] [outputtopology("point")]
+            [patchconstantfunc("patch")] [outputcontrolpoints(1)]
+            float main(InputPatch<float, 1> points : P, uint id : SV_OutputControlPointID) : P {{
+                return points[id];
+            }}"#
+        ));
+        let alone = succeeded(Compiler::new().run_with_files(&job, &files));
+        assert_same(&compiler.run_with_files(&job, &files), &alone);
+    }
+}

@@ -17,7 +17,7 @@ use std::ptr;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 const HUGE_PAGE: usize = 2 << 20;
-const ARENA: usize = 48 << 20;
+const ARENA: usize = 80 << 20;
 /// Also the alignment of each block.
 const SMALLEST: usize = 16;
 const LARGEST: usize = 4 << 20;
