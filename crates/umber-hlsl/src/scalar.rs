@@ -89,6 +89,7 @@ impl Scalar {
     }
 
     /// The width that conversions rank by, which `bool` and literals lack.
+    #[inline]
     pub const fn bits(self) -> u32 {
         use Scalar::*;
         match self {
@@ -120,6 +121,7 @@ impl Scalar {
     }
 
     /// What a minimum precision type is computed as. It differs from that only for overloading.
+    #[inline]
     pub const fn promoted(self, native_16bit: bool) -> Scalar {
         match (self, native_16bit) {
             (Self::Min10Float | Self::Min16Float, true) => Self::Float16,
@@ -223,6 +225,7 @@ pub enum Shape {
 
 impl Shape {
     /// The number of scalars.
+    #[inline]
     pub const fn count(self) -> u32 {
         match self {
             Self::Scalar => 1,

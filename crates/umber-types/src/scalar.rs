@@ -33,6 +33,7 @@ macro_rules! scalars {
                 }
             }
 
+            #[inline]
             pub const fn kind(self) -> ScalarKinds {
                 match self {
                     $(Self::$name => ScalarKinds::$kind,)*
@@ -40,6 +41,7 @@ macro_rules! scalars {
             }
 
             /// The width that it is computed at.
+            #[inline]
             pub const fn bits(self) -> u32 {
                 match self {
                     $(Self::$name => $bits,)*
@@ -73,27 +75,33 @@ scalars! {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn is(self, kinds: ScalarKinds) -> bool {
         kinds.contains(self.kind())
     }
 
+    #[inline]
     pub const fn is_float(self) -> bool {
         self.is(ScalarKinds::FLOAT)
     }
 
+    #[inline]
     pub const fn is_integer(self) -> bool {
         self.is(ScalarKinds::INTEGER)
     }
 
+    #[inline]
     pub const fn is_signed(self) -> bool {
         self.is(ScalarKinds::SIGNED)
     }
 
+    #[inline]
     pub const fn is_minimum_precision(self) -> bool {
         matches!(self, Self::MinI16 | Self::MinU16 | Self::MinF16)
     }
 
     /// The full-precision type that a minimum precision type is computed as; any other is itself.
+    #[inline]
     pub const fn full_precision(self) -> Scalar {
         match self {
             Self::MinI16 => Self::I32,
@@ -118,11 +126,13 @@ impl Scalar {
     }
 
     /// The bits that a value can have.
+    #[inline]
     pub const fn mask(self) -> u64 {
         u64::MAX >> (64 - self.bits())
     }
 
     /// An integer's value, extended by its sign if it has one.
+    #[inline]
     pub const fn to_i128(self, bits: u64) -> i128 {
         let unused = 64 - self.bits();
         if self.is_signed() {

@@ -373,6 +373,7 @@ impl Types {
     }
 
     /// The type that is left when all array dimensions are taken off.
+    #[inline]
     pub fn innermost(&self, mut ty: TypeId) -> TypeId {
         while let Type::Array { element, .. } | Type::RuntimeArray(element) = self[ty] {
             ty = element;
@@ -390,10 +391,12 @@ impl Types {
         }
     }
 
+    #[inline]
     pub fn is_matrix(&self, ty: TypeId) -> bool {
         matches!(self[ty], Type::Matrix { .. })
     }
 
+    #[inline]
     pub fn is_aggregate(&self, ty: TypeId) -> bool {
         matches!(
             self[ty],

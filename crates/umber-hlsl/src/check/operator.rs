@@ -9,6 +9,7 @@ use crate::ast::{self, BinaryOp, UnaryOp};
 use crate::options::Version;
 use crate::scalar::{Scalar, Shape};
 
+#[inline]
 fn operation(op: BinaryOp) -> Op {
     match op {
         BinaryOp::Add => Op::Add,

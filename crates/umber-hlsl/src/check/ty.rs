@@ -172,6 +172,7 @@ impl Ty {
 }
 
 impl Scalar {
+    #[inline]
     pub const fn lowered(self) -> ir::Scalar {
         match self {
             Self::Bool => ir::Scalar::Bool,
@@ -348,6 +349,7 @@ impl Checker<'_> {
     }
 
     /// What is left when all array dimensions are taken off.
+    #[inline]
     pub fn innermost(&self, mut ty: Ty) -> Ty {
         while let TyKind::Array(element, _) = self.kind(ty) {
             ty = element;

@@ -150,6 +150,7 @@ impl Parser<'_> {
         Ident { name, span }.into()
     }
 
+    #[inline]
     pub(super) fn refuse_pointer(&mut self) -> Parse<()> {
         match self.token.kind {
             Star => Err(self.error(self.token.span, "HLSL has no pointers")),

@@ -25,6 +25,12 @@ pub fn lane(op: Op, from: Scalar, to: Scalar, [a, b, c]: [u64; 3]) -> Option<u64
     Some(bits & to.mask())
 }
 
+/// `map`, which would stay a call where code is optimized for size, and keep a kernel from folding.
+#[inline(always)]
+fn each<T>([a, b, c]: [u64; 3], read: impl Fn(u64) -> T) -> [T; 3] {
+    [read(a), read(b), read(c)]
+}
+
 /// The bits of a computed float. Hosts differ in the sign and the payload of a NaN.
 #[inline]
 pub(super) fn round(scalar: Scalar, number: f64) -> u64 {
@@ -64,7 +70,7 @@ fn convert(from: Scalar, to: Scalar, bits: u64) -> u64 {
 
 #[inline(always)]
 fn integer(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<i128> {
-    let ([a, b, c], width) = (operands.map(|bits| scalar.to_i128(bits)), scalar.bits());
+    let ([a, b, c], width) = (each(operands, |bits| scalar.to_i128(bits)), scalar.bits());
     let shift = || u32::try_from(b).ok().filter(|&count| count < width);
     Some(match op {
         Op::Add => a + b,
@@ -124,7 +130,7 @@ pub(super) fn clamp(number: f64, low: f64, high: f64) -> f64 {
 /// the narrower types.
 #[inline(always)]
 fn float(op: Op, scalar: Scalar, operands: [u64; 3]) -> Option<u64> {
-    let [a, b, c] = operands.map(|bits| scalar.to_f64(bits));
+    let [a, b, c] = each(operands, |bits| scalar.to_f64(bits));
     let sign = 1 << (scalar.bits() - 1);
     let number = match op {
         Op::Neg => return Some(operands[0] ^ sign),

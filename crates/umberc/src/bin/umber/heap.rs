@@ -77,7 +77,7 @@ fn take(size: usize) -> Option<*mut u8> {
 impl Local {
     #[inline]
     fn allocate(&self, size: usize) -> Option<*mut u8> {
-        let list = &self.freed[size.ilog2() as usize];
+        let list = &self.freed[size.trailing_zeros() as usize];
         let block = list.get();
         if block.is_null() {
             return self.cut(size);
@@ -135,7 +135,7 @@ unsafe impl GlobalAlloc for Heap {
             return unsafe { System.dealloc(block, layout) };
         }
         LOCAL.with(|local| {
-            let next = local.freed[rounded(layout.size()).ilog2() as usize].replace(block);
+            let next = local.freed[rounded(layout.size()).trailing_zeros() as usize].replace(block);
             unsafe { block.cast::<*mut u8>().write(next) };
         });
     }
