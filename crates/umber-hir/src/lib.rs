@@ -13,7 +13,7 @@ mod constexpr;
 mod flow;
 
 pub use constexpr::{Checked, Comparison, Evaluate, FoldedOnly, NoValue, failed_assertion};
-pub use flow::warn_of_unwritten;
+pub use flow::{note_quiet_functions, warn_of_unwritten};
 use umber_base::{IdVec, List, Name, Pool, Span, define_id};
 pub use umber_types::Passing;
 use umber_types::{ConstId, FunctionId, GlobalId, Hint, Interface, LaneList, Op, OpFlags, TypeId};
@@ -29,6 +29,8 @@ pub struct Module {
     pub functions: IdVec<FunctionId, Function>,
     /// The functions that were made from templates, in order.
     pub instances: Vec<FunctionId>,
+    /// By function, as far as [`note_quiet_functions`] has looked.
+    pub is_quiet: Vec<bool>,
     pub locals: IdVec<LocalId, Local>,
     pub exprs: IdVec<ExprId, Expr>,
     pub stmts: IdVec<StmtId, Stmt>,

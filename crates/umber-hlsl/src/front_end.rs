@@ -76,8 +76,9 @@ impl FrontEnd {
         if checker.has_looked_ahead {
             return None;
         }
+        checker.diagnostics.check().ok()?;
+        umber_hir::note_quiet_functions(&mut checker.hir, checker.types, checker.names);
         self.checker = checker.pause();
-        by_checker.check().ok()?;
         self.parser_warnings.extend(by_parser.into_vec());
         self.checker_warnings.extend(by_checker.into_vec());
         (!evaluator.was_asked).then_some(self)

@@ -173,6 +173,7 @@ impl Preprocessor<'_> {
             return;
         }
         if !is_repeated {
+            file.begin_reading();
             // Comments and false branches make text about this many bytes for each token.
             self.expected_tokens += (file.source.text().len() / 6).min(limits::TOKENS);
             let tokens = &mut self.output.tokens;

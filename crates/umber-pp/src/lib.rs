@@ -14,6 +14,7 @@ mod directive;
 mod expand;
 mod glsl;
 mod include;
+mod lexed;
 mod lexer;
 mod pragma;
 mod preprocessor;

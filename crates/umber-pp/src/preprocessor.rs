@@ -61,6 +61,8 @@ pub(crate) struct Preprocessor<'a> {
     /// Where to go on in each open file but the last.
     pub suspended: Vec<Cursor>,
     pub known_files: FxHashMap<*const ScannedFile, KnownFile>,
+    /// By file, for those that are [`Lexed`](crate::lexed::Lexed).
+    known_names: Vec<Vec<Name>>,
     pub inclusions: usize,
     /// A guess from the sizes of the files so far, which saves the output from growing in small steps.
     pub expected_tokens: usize,
@@ -113,6 +115,7 @@ impl<'a> Preprocessor<'a> {
             open_files: Vec::new(),
             suspended: Vec::new(),
             known_files: FxHashMap::default(),
+            known_names: Vec::new(),
             inclusions: 0,
             expected_tokens: 0,
             pending: Vec::new(),
@@ -173,17 +176,27 @@ impl<'a> Preprocessor<'a> {
     /// The hottest loop: from the file to the output, up to a token that needs more.
     #[inline(never)]
     fn copy_plain_tokens(&mut self) {
-        let mut lexer = self.cursor.lexer(self.sources);
         let (names, output) = (&mut *self.names, &mut self.output.tokens);
-        loop {
-            let token = lexer.next(names);
-            match token.kind {
-                TokenKind::End => break,
-                TokenKind::Identifier if self.macros.find(token.name).is_none() => {}
-                TokenKind::Identifier | TokenKind::Unknown => break self.pending.push(token),
-                _ => {}
+        let stops = |token: Token| {
+            // Only an identifier has a macro's name.
+            token.kind == TokenKind::Unknown || self.macros.find(token.name).is_some()
+        };
+        if let Some(lexed) = self.open_files.last().and_then(|file| file.lexed.get()) {
+            let file = self.cursor.file.0 as usize;
+            if self.known_names.len() <= file {
+                self.known_names.resize(file + 1, Vec::new());
             }
-            output.push(token);
+            let names = (names, &mut self.known_names[file]);
+            let stop = lexed.copy(&mut self.cursor, names, output, stops);
+            return self.pending.extend(stop);
+        }
+        let mut lexer = self.cursor.lexer(self.sources);
+        loop {
+            match lexer.next(names) {
+                token if token.kind == TokenKind::End => break,
+                token if stops(token) => break self.pending.push(token),
+                token => output.push(token),
+            }
         }
         self.cursor.text.start = lexer.at;
     }

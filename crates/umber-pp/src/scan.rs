@@ -3,11 +3,13 @@
 //! Only `#`, comments and quotes matter to that, so wide searches jump from one to the next.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{Arc, OnceLock};
 
 use memchr::{memchr, memchr3};
 use umber_base::SourceFile;
 
+use crate::lexed::Lexed;
 use crate::lexer::{self, is_space, is_word_byte, without_trailing_blanks};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -80,6 +82,8 @@ pub struct ScannedFile {
     pub(crate) guard: Option<Range<usize>>,
     /// What is wrong with the nesting of conditionals or comments, whatever the macros are.
     pub(crate) fault: Option<Fault>,
+    pub(crate) lexed: OnceLock<Lexed>,
+    was_read: AtomicBool,
     digest: OnceLock<u128>,
 }
 
@@ -100,7 +104,19 @@ impl ScannedFile {
             source: Arc::new(source),
             directives,
             fault,
+            lexed: OnceLock::new(),
+            was_read: AtomicBool::new(false),
             digest: OnceLock::new(),
+        }
+    }
+
+    /// Each compilation says so once.
+    pub(crate) fn begin_reading(&self) {
+        const LARGEST: usize = 8 << 20;
+        let text = self.source.text();
+        if self.was_read.swap(true, Relaxed) && text.len() <= LARGEST {
+            self.lexed
+                .get_or_init(|| Lexed::new(text, &self.directives));
         }
     }
 

@@ -15,8 +15,10 @@
 //! Each failure is a panic. A missing tool or driver is one too, and says how to install it.
 
 mod dxil;
+mod libraries;
 mod tools;
 pub use dxil::{try_validate_dxil, validate_dxil};
+pub use libraries::LIBRARIES;
 pub use tools::{output_of, tool, validate};
 
 #[cfg(feature = "run")]

@@ -16,7 +16,10 @@ use crate::files::{self, Identity};
 use crate::prefix::Shelf;
 
 /// The bytes in one generation.
-const GENERATION: usize = 32 << 20;
+const GENERATION: usize = 64 << 20;
+
+/// Roughly what a byte of text costs, with the tokens that a shared file keeps.
+const TEXT: usize = 3;
 
 /// Roughly what an entry costs besides its text.
 const ENTRY: usize = 256;
@@ -59,7 +62,7 @@ struct Generations {
 }
 
 impl Generations {
-    /// The young generation, once it has room for a text of that length.
+    /// The young generation, once it has room for so many bytes.
     fn with_room(&mut self, length: usize) -> &mut Generation {
         if self.young.size + length > GENERATION {
             self.old = std::mem::take(&mut self.young);
@@ -70,14 +73,16 @@ impl Generations {
 
     fn keep(&mut self, key: u64, entry: Indexed) {
         let copy = entry.bytes.as_ref().map_or(0, |bytes| bytes.len());
-        let length = entry.file.source().text().len() + copy;
+        let length = TEXT * entry.file.source().text().len() + copy;
         if length <= GENERATION {
             self.with_room(length).by_contents.insert(key, entry);
         }
     }
 
     fn keep_path(&mut self, path: PathBuf, entry: OnDisk) {
-        let length = entry.as_ref().map_or(0, |it| it.1.source().text().len());
+        let length = entry
+            .as_ref()
+            .map_or(0, |it| TEXT * it.1.source().text().len());
         if length <= GENERATION {
             self.with_room(length).by_path.insert(path.into(), entry);
         }

@@ -6,11 +6,11 @@ use crate::cache::Cache;
 use crate::inputs::Provider;
 use crate::{Files, Job, Report, Resolver, pipeline};
 
-/// Runs jobs, on any number of threads at once, and indexes each file that they share only once. The
+/// Runs jobs, on any number of threads at once, and lexes each file that they share only once. The
 /// declarations that HLSL sources begin with are checked once too.
 ///
-/// What it remembers never shows in a [`Report`], and is bounded: it keeps about 64 MB of the
-/// files that were used last, and about as much of the declarations.
+/// What it remembers never shows in a [`Report`], and is bounded: it keeps up to about 128 MB of
+/// the files that were used last, and half as much of the declarations.
 ///
 /// ```
 /// use umber::{Compiler, Job, MemoryFiles};

@@ -50,6 +50,7 @@ fn nothing_leaks() {
         "--show-leak-kinds=definite,indirect",
         "--errors-for-leak-kinds=definite,indirect",
     ]);
+    valgrind.env("UMBER_LIBRARIES", &*umber_testkit::LIBRARIES);
     valgrind.arg(std::env::current_exe().unwrap());
     valgrind.args([
         "threads_share",

@@ -21,6 +21,21 @@ pub fn warn_of_unwritten(
     names: &Names,
     diagnostics: &mut Diagnostics,
 ) {
+    quiet_functions(hir, types, names, diagnostics);
+}
+
+/// Spares [`warn_of_unwritten`] the functions so far that it has nothing to say of, for a module that
+/// is copied and added to many times.
+pub fn note_quiet_functions(hir: &mut Module, types: &Types, names: &Names) {
+    hir.is_quiet = quiet_functions(hir, types, names, &mut Diagnostics::default());
+}
+
+fn quiet_functions(
+    hir: &Module,
+    types: &Types,
+    names: &Names,
+    diagnostics: &mut Diagnostics,
+) -> Vec<bool> {
     let mut walker = Walker {
         hir,
         types,
@@ -35,12 +50,17 @@ pub fn warn_of_unwritten(
         depth: 0,
     };
     let entries = called_by_entry_points(hir);
-    for (id, function) in hir.functions.iter() {
-        if let Some(body) = function.body {
+    let mut quiet = hir.is_quiet.clone();
+    quiet.resize(hir.functions.len(), false);
+    for ((id, function), is_quiet) in hir.functions.iter().zip(&mut quiet) {
+        if let Some(body) = function.body.filter(|_| !*is_quiet) {
+            let earlier = walker.diagnostics.as_slice().len();
             walker.is_exempt = entries.contains(&id) || hir.instances.binary_search(&id).is_ok();
             walker.function(function, body);
+            *is_quiet = walker.diagnostics.as_slice().len() == earlier;
         }
     }
+    quiet
 }
 
 /// An entry point's own function only wraps the one that the source wrote.

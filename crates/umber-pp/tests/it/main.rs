@@ -35,16 +35,21 @@ fn run(files: &[(&str, &str)], options: Options) -> Run {
     let scan =
         |&(path, text): &(&str, &str)| Arc::new(ScannedFile::new(SourceFile::new(path, text)));
     let mut files = Files(files.iter().map(scan).collect());
-    let mut run = Run::default();
-    let main = files.0[0].clone();
-    run.output = umber_pp::preprocess(
-        main,
-        options,
-        &mut files,
-        &mut run.sources,
-        &mut run.names,
-        &mut run.diagnostics,
-    );
+    let [first, run] = [(); 2].map(|()| {
+        let mut run = Run::default();
+        run.output = umber_pp::preprocess(
+            files.0[0].clone(),
+            options,
+            &mut files,
+            &mut run.sources,
+            &mut run.names,
+            &mut run.diagnostics,
+        );
+        run
+    });
+    // The second takes the tokens that the files have kept.
+    assert!(first.output.tokens == run.output.tokens);
+    assert_eq!(first.diagnostics.as_slice(), run.diagnostics.as_slice());
     run
 }
 

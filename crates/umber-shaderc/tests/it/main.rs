@@ -6,30 +6,24 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use umber_testkit::output_of;
-
-/// Cargo leaves the library beside this test.
-static LIBRARY_FOLDER: LazyLock<PathBuf> =
-    LazyLock::new(|| std::env::current_exe().unwrap().parent().unwrap().into());
+use umber_testkit::{LIBRARIES, output_of};
 
 static CLIENT: LazyLock<PathBuf> = LazyLock::new(|| {
     // Without it, the `shaderc` crate would build shaderc itself.
-    assert!(LIBRARY_FOLDER.join("libshaderc_shared.so").exists());
+    assert!(LIBRARIES.join("libshaderc_shared.so").exists());
     let target = Path::new(env!("CARGO_TARGET_TMPDIR")).join("shaderc-client");
     let mut cargo = Command::new(env!("CARGO"));
     cargo.current_dir(Path::new(env!("CARGO_MANIFEST_DIR")).join("client"));
     cargo
         .args(["build", "--quiet", "--locked", "--target-dir"])
         .arg(&target);
-    succeed(cargo.env("SHADERC_LIB_DIR", &*LIBRARY_FOLDER));
+    succeed(cargo.env("SHADERC_LIB_DIR", &*LIBRARIES));
     target.join("debug/shaderc-client")
 });
 
 #[track_caller]
 fn succeed(command: &mut Command) {
-    // It names the folder of another build.
-    let folder = std::env::var_os("UMBER_LIBRARIES").unwrap_or(LIBRARY_FOLDER.clone().into());
-    if let Err(complaint) = output_of(command.env("LD_LIBRARY_PATH", folder)) {
+    if let Err(complaint) = output_of(command.env("LD_LIBRARY_PATH", &*LIBRARIES)) {
         panic!("{complaint}");
     }
 }
