@@ -194,7 +194,12 @@ impl Lowerer<'_> {
             ExprKind::Member { base, index } => {
                 let mut place = self.place(base);
                 let members = self.builder.types.members(self.hir.exprs[base].ty);
-                place.is_precise |= members.get(index as usize).is_some_and(|it| it.precise);
+                let Some(member) = members.get(index as usize) else {
+                    // A constant buffer that is still being declared has no members yet. Only the VM
+                    // gets this, and it stops at the buffer.
+                    return Place::new(Root::Value(self.builder.undefined(expr.ty)), false);
+                };
+                place.is_precise |= member.precise;
                 self.member(place, index)
             }
             ExprKind::Index { base, index } => {

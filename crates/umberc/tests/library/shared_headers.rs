@@ -21,7 +21,7 @@ fn header() -> String {
         float pick(int x) {{ return 1; }}
         float defined_later(float x);
         float warns(float3 v) {{ CUT(v); static float kept = 3; return cut.x + kept++; }}
-        float leaves(out float x) {{ if (time > 0) return 1; }}
+        void leaves(out float x) {{}}
         const const static int REPEATED = 1;
         #pragma pack_matrix(PACKING)
         StructuredBuffer<float2x3> matrices;

@@ -418,3 +418,24 @@ fn glsl_errors() {
         ],
     );
 }
+
+/// The buffer of loose uniforms is complete only at the end of the source.
+#[test]
+fn a_uniform_is_no_constant_while_its_buffer_is_open() {
+    let refused = "1: error: a constant expression can't use a resource";
+    hlsl("int radius; static_assert(radius);", &[refused]);
+    hlsl(
+        "int radius; constexpr int f() { return radius; }",
+        &[
+            "1: error: `f` can never be constant",
+            "1: note: it uses a resource",
+        ],
+    );
+    let sometimes =
+        "float2 sizes[2]; constexpr int f(int n) { return n > 0 ? n : int(sizes[1].y); }";
+    hlsl(&format!("{sometimes} static_assert(f(1));"), &[]);
+    hlsl(
+        &format!("{sometimes} static_assert(f(0));"),
+        &[refused, "1: note: in the call `f(0)`"],
+    );
+}
