@@ -6,7 +6,7 @@ use umber_hir::{Checked, Evaluate, ExprId, Module, NoValue};
 use umber_pp::{Pragma, PragmaKind, Preprocessed};
 use umber_types::{ConstId, FunctionId, RootSignature, Types};
 
-use crate::check::{Lent, Paused};
+use crate::check::Paused;
 use crate::parse::{Parsed, parse};
 use crate::{Options, compile_root_signature};
 
@@ -64,14 +64,9 @@ impl FrontEnd {
         );
         by_parser.check().ok()?;
         let mut evaluator = Absent { was_asked: false };
-        let mut checker = self.checker.resume(Lent {
-            ast: &self.parsed.ast,
-            options,
-            names,
-            types,
-            diagnostics: &mut by_checker,
-            evaluator: &mut evaluator,
-        });
+        let (ast, tables) = (&self.parsed.ast, (names, types));
+        let mut checker =
+            (self.checker).resume(ast, tables, &mut by_checker, options, &mut evaluator);
         checker.check_top_level();
         if checker.has_looked_ahead {
             return None;
@@ -104,14 +99,8 @@ impl FrontEnd {
             diagnostics,
         );
         diagnostics.extend(self.checker_warnings);
-        let mut checker = self.checker.resume(Lent {
-            ast: &parsed.ast,
-            options,
-            names,
-            types,
-            diagnostics,
-            evaluator,
-        });
+        let mut checker =
+            (self.checker).resume(&parsed.ast, (names, types), diagnostics, options, evaluator);
         checker.check_top_level();
         let mut module = checker.finish();
         // The macro of `-rootsig-define` takes the place of the entry point's attribute.

@@ -47,16 +47,6 @@ pub use umber_base::closest;
 
 pub type Checked<T> = Result<T, Reported>;
 
-/// What a checker is lent.
-pub struct Lent<'a> {
-    pub ast: &'a Ast,
-    pub options: &'a Options,
-    pub names: &'a mut Names,
-    pub types: &'a mut Types,
-    pub diagnostics: &'a mut Diagnostics,
-    pub evaluator: &'a mut dyn hir::Evaluate,
-}
-
 /// Declares what a checker owns twice: among its fields, and as a [`Paused`].
 macro_rules! owned {
     ($($(#[$note:meta])* $visibility:vis $field:ident: $ty:ty,)*) => {
@@ -78,8 +68,14 @@ macro_rules! owned {
         }
 
         impl Paused {
-            pub fn resume(self, lent: Lent) -> Checker {
-                let Lent { ast, options, names, types, diagnostics, evaluator } = lent;
+            pub fn resume<'a>(
+                self,
+                ast: &'a Ast,
+                (names, types): (&'a mut Names, &'a mut Types),
+                diagnostics: &'a mut Diagnostics,
+                options: &'a Options,
+                evaluator: &'a mut dyn hir::Evaluate,
+            ) -> Checker<'a> {
                 Checker { ast, options, names, types, diagnostics, evaluator, $($field: self.$field,)* }
             }
         }

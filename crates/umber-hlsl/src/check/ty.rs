@@ -192,7 +192,7 @@ impl Scalar {
     }
 }
 
-/// The types that are not numeric.
+/// The types that are not numeric, and what each type is in the HIR.
 #[derive(Clone)]
 pub struct TypeTable {
     entries: Vec<(TyKind, TypeId)>,
